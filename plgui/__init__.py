@@ -1,0 +1,19 @@
+"""plgui rescues hand-held low-light photos. The API loads on first use, so that the window opens before torch does."""
+
+from typing import TYPE_CHECKING
+
+from plgui.runtime.errors import PlguiError
+
+if TYPE_CHECKING:
+    from plgui.api import Result, deblur
+
+__all__ = ["PlguiError", "Result", "deblur"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'plgui' has no attribute {name!r}")
+    from plgui import api
+
+    return getattr(api, name)

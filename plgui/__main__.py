@@ -1,0 +1,5 @@
+import sys
+
+from plgui.cli import main
+
+sys.exit(main())

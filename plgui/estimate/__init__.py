@@ -1,0 +1,1 @@
+"""Finding the shake: initialization, the search over key points, fine-tuning, and the verdict."""

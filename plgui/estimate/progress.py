@@ -1,0 +1,40 @@
+"""What a search reports as it goes. Nothing here needs torch."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from plgui.shake.model import Shake
+
+DECODERS = ("auto", "ktn", "exact")
+
+
+class Stage(Enum):
+    INITIALIZE = "Initializing"
+    SEARCH = "Searching key points"
+    FINE_TUNE = "Fine-tuning the kernel"
+
+
+class Finding(Enum):
+    SHAKE = "Shake found"
+    NO_SHAKE = "No shake"
+    UNSURE = "Unsure"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    finding: Finding
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.finding.value}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Stage
+    fraction: float
+    """Roughly how much of the search is done."""
+    shake: Shake | None = None
+    """The best so far, or None if this step changed nothing."""
+    verdict: Verdict | None = None
+    """Set on the last step only, whose shake is the one to use."""

@@ -1,0 +1,66 @@
+"""Choosing where to measure the shake."""
+
+import cv2
+import numpy as np
+
+from plgui.photo.model import NEAR_CLIP, Photo, block_means
+from plgui.photo.orientation import Box
+
+SIDE = 384
+"""Of the region, doubled for mosaics and large photos. Larger gathers more evidence, and takes longer."""
+LARGE_SIDE = 1500
+
+SURVEY_SIDE = 700
+"""The photo is surveyed at a scale that leaves about this many pixels along its longer side."""
+
+
+def choose_region(photo: Photo) -> Box:
+    shortest = min(photo.frame[2:])
+    side = SIDE * (2 if photo.cell > 1 or shortest >= LARGE_SIDE else 1)
+    return best_box(photo, photo.frame, min(side, int(0.85 * shortest)))
+
+
+def resized(photo: Photo, region: Box, side: int) -> Box:
+    """A square of another size: the best part of the region, or the region with its surroundings."""
+    if side <= min(region.width, region.height):
+        return best_box(photo, region, side)
+    return _centred(region.middle, side, photo.frame)
+
+
+def best_box(photo: Photo, within: Box, side: int) -> Box:
+    """The square whose edges stand out most from the noise in their weakest direction, away from clipped light.
+
+    Edges that all run one way say nothing of the shake along them, so the measure is the smaller eigenvalue of the
+    structure tensor. Of equally good squares the central one wins: lenses are sharpest there, and roll matters least.
+    """
+    width, height = min(side, within.width), min(side, within.height)
+    factor = photo.cell * max(2, round(max(within.width, within.height) / SURVEY_SIDE / photo.cell))
+    if min(width, height) < 4 * factor or (width, height) == (within.width, within.height):
+        return _centred(within.middle, side, within)
+    samples = photo.samples[within.rows, within.columns]
+    counts = block_means(samples, factor).mean(axis=2) * np.float32(photo.noise.photons)
+    clipped = block_means((samples >= NEAR_CLIP * photo.clip).view(np.uint8) * np.uint8(255), factor).max(axis=2)
+    usable = cv2.dilate(clipped, np.ones((9, 9), np.uint8)) == 0
+    # In units of the noise, and compressed, so that many fair edges count for more than one harsh one.
+    level = cv2.GaussianBlur(2 * factor * np.sqrt(counts.clip(0) + photo.noise.read + 0.4), (0, 0), 0.8)
+    down, across = np.gradient(level)
+    weight = usable / np.sqrt(down**2 + across**2 + 4)
+    box = (width // factor, height // factor)
+    xx, xy, yy = (
+        cv2.blur(product * weight, box, anchor=(0, 0))[: 1 + len(level) - box[1], : 1 + level.shape[1] - box[0]]
+        for product in (across * across, across * down, down * down)
+    )
+    score = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    rows, columns = (np.linspace(-1, 1, length) for length in score.shape)
+    row, column = np.unravel_index(
+        ((score + 1e-6) * (1 - 0.15 * (rows[:, None] ** 2 + columns**2))).argmax(), score.shape
+    )
+    left, top = min(int(column) * factor, within.width - width), min(int(row) * factor, within.height - height)
+    return Box(within.left + left, within.top + top, width, height)
+
+
+def _centred(middle: complex, side: int, within: Box) -> Box:
+    """The square around a point, moved and cut as needed to lie within a box."""
+    width, height = min(side, within.width), min(side, within.height)
+    left = min(max(int(middle.real - width / 2), within.left), within.columns.stop - width)
+    return Box(left, min(max(int(middle.imag - height / 2), within.top), within.rows.stop - height), width, height)

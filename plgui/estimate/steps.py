@@ -1,0 +1,91 @@
+"""Steps downhill on an Assessment's quadratic model: over the key points, or over the kernel's pixels."""
+
+import torch
+from torch import Tensor
+from torch.fft import irfft2, rfft2
+from torch.nn.functional import pad
+
+from plgui.estimate.objective import Assessment
+from plgui.shake.convolution import frequencies
+from plgui.shake.decoders import Decoder
+
+NUDGE = 0.1
+"""Pixels by which each coordinate is moved to find how the kernel depends on it."""
+BENDING = 0.1
+"""The price of a squared second difference of the key points. It tames paths that the picture says little about."""
+DAMPINGS = (0.3, 3.0, 30.0, 300.0)
+LONGEST_MOVE = 1.5
+NEWTON_ROUNDS = 2
+SPLITTING_ROUNDS = 25
+
+
+@torch.inference_mode()
+def improved_key_points(key_points: Tensor, assessment: Assessment, decoder: Decoder, scale: float = 1) -> Tensor:
+    """Damped Gauss-Newton steps for paths (batch, count, 2). A larger `scale` suits paths that many times longer."""
+    batch, count, _ = key_points.shape
+    size, device = assessment.kernels.shape[-1], key_points.device
+    identity = torch.eye(2 * count, device=device)
+    bends = torch.kron(torch.eye(count, device=device).diff(2, dim=0), identity[:2, :2].contiguous()) / scale
+    bending = BENDING * bends.T @ bends
+    nudges = pad(NUDGE * identity, (0, 0, 1, 0))
+    dampings = torch.tensor(DAMPINGS, device=device)[:, None, None, None] * identity
+
+    # Shifting the kernel only shifts the scene. A model that is not blind to that buys a shift with a long tail.
+    shifts = torch.stack(torch.gradient(assessment.kernels, dim=(1, 2)), 1)
+    resisted = _curved(shifts, assessment).flatten(2)
+    undoing = torch.linalg.solve(shifts.flatten(2) @ resisted.mT + 1e-6 * identity[:2, :2], resisted)
+    slope = assessment.slope.flatten(1)[:, None]
+    slope = slope - slope @ shifts.flatten(2).mT @ undoing
+
+    def curved(changes: Tensor) -> Tensor:
+        return _curved(changes, assessment).flatten(2) - changes.flatten(2) @ resisted.mT @ undoing
+
+    def changes_to(paths: Tensor) -> Tensor:
+        return decoder(paths.reshape(-1, count, 2), size).unflatten(0, (batch, -1)) - assessment.kernels[:, None]
+
+    points = key_points.flatten(1)[:, None]
+    for _ in range(NEWTON_ROUNDS):
+        changes = changes_to(points + nudges)
+        jacobian = (changes[:, 1:] - changes[:, :1]) / NUDGE
+        downhill = jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT - bending @ points.mT
+        hessian = jacobian.flatten(2) @ curved(jacobian).mT + bending
+        moves = torch.linalg.solve(hessian + dampings, downhill.expand(len(DAMPINGS), -1, -1, -1))[..., 0].transpose(
+            0, 1
+        )
+        moves = moves * (LONGEST_MOVE / moves.abs().amax(2, keepdim=True)).clamp(max=1)
+        trials = points + pad(moves, (0, 0, 1, 0))
+        changes = changes_to(trials)
+        costs = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum(2) + (trials @ bending * trials).sum(2)
+        points = trials.take_along_dim(costs.argmin(1)[:, None, None], 1)
+    return points.reshape(batch, count, 2)
+
+
+@torch.inference_mode()
+def improved_pixels(assessment: Assessment, anchor: Tensor, stiffness: Tensor) -> Tensor:
+    """The kernels, non-negative and summing to 1, that minimise the model plus Σ stiffness · (k - anchor)², by ADMM."""
+    size, grid = assessment.kernels.shape[-1], assessment.curvature.shape[1]
+    # The splitting converges fastest at the curvature of the middle frequencies.
+    middle = ((torch.hypot(*frequencies((grid, grid), anchor.device)) - 0.075).abs() < 0.025).float()
+    coupling = (assessment.curvature * middle).sum((1, 2), keepdim=True) / middle.sum()
+    start, slope = pad(assessment.kernels, (0, grid - size, 0, grid - size)), rfft2(assessment.slope, s=(grid, grid))
+    kernels, dual, firmness = start.clone(), torch.zeros_like(start), coupling + stiffness
+    for _ in range(SPLITTING_ROUNDS):
+        change = (slope + coupling * rfft2(kernels - dual - start)) / (assessment.curvature + coupling)
+        free = start + irfft2(change, s=(grid, grid))
+        wanted = (coupling * (free + dual)[:, :size, :size] + stiffness * anchor) / firmness
+        kernels[:, :size, :size] = _onto_simplex(wanted, firmness)
+        dual += free - kernels
+    return kernels[:, :size, :size]
+
+
+def _curved(changes: Tensor, assessment: Assessment) -> Tensor:
+    """The curvature applied to changes (batch, any, size, size)."""
+    size, grid = changes.shape[-1], (assessment.curvature.shape[1],) * 2
+    return irfft2(rfft2(changes, s=grid) * assessment.curvature[:, None], s=grid)[..., :size, :size]
+
+
+def _onto_simplex(wanted: Tensor, firmness: Tensor) -> Tensor:
+    """The kernels, non-negative and summing to 1, that minimise Σ firmness · (k - wanted)²."""
+    order = (wanted * firmness).flatten(1).argsort(descending=True)
+    values, give = (tensor.flatten(1).gather(1, order).cumsum(1) for tensor in (wanted, 1 / firmness))
+    return (wanted - ((values - 1) / give).amax(1)[:, None, None] / firmness).clamp(min=0)

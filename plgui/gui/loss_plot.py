@@ -1,0 +1,61 @@
+"""The reblurring loss as the search goes, coloured by stage, with each drag marked."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from plgui.estimate.progress import Stage
+from plgui.gui import theme
+
+STYLES = {
+    Stage.INITIALIZE: ("Start", theme.VIOLET, "o", "●"),
+    Stage.SEARCH: ("Search", theme.BLUE, "o", "●"),
+    Stage.FINE_TUNE: ("Fine-tune", theme.GREEN, "o", "●"),
+    None: ("Your edit", theme.ACCENT, "d", "◆"),
+}
+
+
+class LossPlot(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.points: list[tuple[Stage | None, float]] = []
+        self._plot = pg.PlotWidget(background=theme.BACKDROP, enableMenu=False)
+        self._plot.setMouseEnabled(x=False, y=False)
+        self._plot.hideButtons()
+        self._plot.hideAxis("bottom")
+        self._plot.showGrid(y=True, alpha=0.15)
+        self._plot.setAntialiasing(True)
+        self._plot.setMinimumHeight(90)
+        self._plot.setAccessibleName("Reblurring loss")
+        axis = self._plot.getAxis("left")
+        axis.setPen(theme.LINE)
+        axis.setTextPen(theme.MUTED)
+        axis.setStyle(maxTickLevel=0, maxTextLevel=0)
+        self._line = self._plot.plot(pen=pg.mkPen(theme.DISABLED, width=1.2), antialias=True)
+        self._marks = pg.ScatterPlotItem(pen=None)
+        self._plot.addItem(self._marks)
+
+        legend = QHBoxLayout()
+        for name, colour, _, glyph in STYLES.values():
+            entry = theme.label(f"{glyph} {name}")
+            entry.setStyleSheet(f"color: {colour}")
+            legend.addWidget(entry)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._plot, 1)
+        layout.addLayout(legend)
+
+    def sizeHint(self) -> QSize:
+        return QSize(340, 190)
+
+    def add(self, stage: Stage | None, loss: float) -> None:
+        _, colour, symbol, _ = STYLES[stage]
+        self._marks.addPoints([len(self.points)], [loss], brush=colour, symbol=symbol, size=7 if stage else 13)
+        self.points.append((stage, loss))
+        self._line.setData([value for _, value in self.points])
+        self._plot.setXRange(0, max(len(self.points) - 1, 8), padding=0.05)
+
+    def clear(self) -> None:
+        self.points.clear()
+        self._marks.clear()
+        self._line.setData([])

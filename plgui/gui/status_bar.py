@@ -1,0 +1,47 @@
+"""The status bar: what plgui is doing and how far it has got, the photon level, the zoom and the device."""
+
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from plgui.gui import theme
+from plgui.gui.session import Session
+from plgui.gui.worker import Lane
+
+
+class StatusBar(QStatusBar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeGripEnabled(False)
+        self.stage, self.photons, self.zoom, self.device = theme.label(), *(theme.label(role="hint") for _ in range(3))
+        self.stage.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.photons.setToolTip("How much light an average pixel caught, measured from the noise")
+        self.progress = QProgressBar(textVisible=False, maximum=1000)
+        self.progress.setFixedWidth(180)
+        self.progress.setAccessibleName("Progress")
+        self.addWidget(self.stage, 1)
+        for widget in (self.progress, self.photons, self.zoom, self.device):
+            self.addPermanentWidget(widget)
+        self.notice = ""
+        """What to say in place of "Ready", until the next search or export."""
+
+    def show_session(self, session: Session) -> None:
+        text, share = self._activity(session)
+        self.stage.setText(text)
+        self.progress.setVisible(share is not None)
+        self.progress.setValue(round(1000 * (share or 0)))
+        if session.opened:
+            count = session.opened.photo.mean_count
+            self.photons.setText(f"{count:,.{int(count < 10)}f} photons per pixel")
+
+    def _activity(self, session: Session) -> tuple[str, float | None]:
+        busy = session.worker.busy
+        if busy(Lane.OPEN, Lane.EXPORT, Lane.SEARCH):
+            self.notice = ""
+        if busy(Lane.OPEN):
+            return "Opening…", 0
+        if busy(Lane.EXPORT):
+            return "Exporting…", session.export_share
+        if busy(Lane.SEARCH) and session.progress:
+            return f"{session.progress.stage.value}…", session.progress.fraction
+        if busy(Lane.RESULT):
+            return self.notice or "Restoring at full quality…", session.preview.share_finished
+        return self.notice or "Ready", None

@@ -1,0 +1,34 @@
+"""What an empty window shows."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+
+from plgui.gui import theme
+
+
+class Welcome(QWidget):
+    def __init__(self, open_photo: QAction, open_sample: QAction) -> None:
+        super().__init__()
+        emblem = QLabel()
+        emblem.setPixmap(theme.icon("vector-curve", theme.ACCENT).pixmap(QSize(84, 84)))
+        self.open_button = QPushButton(theme.icon("folder-open-outline", theme.BACKDROP), " Open a photo…")
+        self.open_button.setProperty("role", "primary")
+        self.open_button.clicked.connect(open_photo.trigger)
+        self.sample_button = QPushButton(open_sample.icon(), " Try the sample")
+        self.sample_button.clicked.connect(open_sample.trigger)
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(self.open_button)
+        buttons.addWidget(self.sample_button)
+        buttons.addStretch()
+
+        layout = QVBoxLayout(self)
+        layout.setSpacing(14)
+        layout.addStretch(2)
+        hint = "Drop a RAW, JPEG, PNG or TIFF file here. Your original is never changed."
+        for widget in (emblem, theme.label("Rescue a shaken photo", "title"), theme.label(hint, "hint")):
+            layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addSpacing(10)
+        layout.addLayout(buttons)
+        layout.addStretch(3)

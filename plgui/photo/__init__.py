@@ -1,0 +1,1 @@
+"""Files in and out: RAW files, bitmaps, and the noise that they hold. Nothing here needs torch."""

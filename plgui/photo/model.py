@@ -1,0 +1,116 @@
+"""The Photo: what every kind of file becomes, so that nothing downstream asks where it came from."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from plgui.photo.mosaic import INTERPOLATION_TAPS, repeated, seen_map
+from plgui.photo.noise import Noise
+from plgui.photo.orientation import Box, Orientation
+from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
+
+MAX_PIXELS = 250_000_000
+MIN_SIDE = 16
+NEAR_CLIP = 0.985
+"""Samples above this share of the clip level count as clipped: sensors bend a little before they saturate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    samples: Array
+    """(height, width, 1 or 3) float32 in linear light, with black at 0 and white at 1. Noise may go below 0."""
+    noise: Noise
+    tile: Array | None = None
+    """For a mosaic, the colour that each pixel sees (see `mosaic`)."""
+    clip: float = 1.0
+    """The value at which samples saturate."""
+    orientation: Orientation = field(default_factory=Orientation)
+    white_balance: Array = field(default_factory=lambda: np.ones(3, np.float32))
+    """The as-shot multiplier of each colour. The smallest is 1."""
+    to_srgb: Array = field(default_factory=lambda: np.eye(3, dtype=np.float32))
+    """From white-balanced camera colours to linear sRGB."""
+    rendered: bool = False
+    """Whether the brightness has been chosen already, as in a JPEG file."""
+    alpha: Array | None = None
+    """(height, width) opacity from 0 to 1, passed through to the export."""
+
+    @property
+    def frame(self) -> Box:
+        return Box(0, 0, self.samples.shape[1], self.samples.shape[0])
+
+    @property
+    def upright_frame(self) -> Box:
+        return self.orientation.box(self.frame, self.frame)
+
+    @property
+    def colours(self) -> int:
+        return 3 if self.tile is not None else int(self.samples.shape[2])
+
+    @property
+    def cell(self) -> int:
+        """Side of the smallest square in which every colour is seen, in the same shares everywhere."""
+        return 1 if self.tile is None else 2 if len(self.tile) == 2 else 3
+
+    @cached_property
+    def mean(self) -> float:
+        return max(float(self.samples.mean(dtype=np.float64)), 0.0)
+
+    @property
+    def mean_count(self) -> float:
+        """The photons that an average sample caught."""
+        return self.mean * self.noise.photons
+
+    def tile_at(self, box: Box) -> Array | None:
+        """The mosaic's tile as it starts at the box's corner."""
+        return None if self.tile is None else np.roll(self.tile, (-box.top, -box.left), (0, 1))
+
+    def reduced(self, factor: int, box: Box | None = None) -> Array:
+        """(height // factor, width // factor, colours): each colour's mean over blocks of whole cells."""
+        box = box or self.frame
+        samples, tile = self.samples[box.rows, box.columns], self.tile_at(box)
+        if tile is None:
+            return block_means(samples, factor)
+        # Each place in the tile is a picture of one colour, so cells can be summed without a map of the whole frame.
+        side, cell = len(tile), self.cell
+        height, width = box.height // cell, box.width // cell
+        sums, counts = np.zeros((3, height, width), np.float32), np.zeros((3, side // cell, side // cell), np.float32)
+        for (row, column), colour in np.ndenumerate(tile):
+            place = samples[row : height * cell : side, column : width * cell : side, 0]
+            sums[colour, row // cell :: side // cell, column // cell :: side // cell] += place
+            counts[colour, row // cell, column // cell] += 1
+        return block_means(cv2.merge(list(sums / repeated(counts, (height, width)))), factor // cell)
+
+    def miniature(self, box: Box, factor: int) -> "Photo":
+        """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""
+        averaged = factor**2 * self.samples.shape[2] / self.colours
+        noise = Noise(self.noise.photons * averaged, self.noise.read * averaged)
+        return replace(self, samples=self.reduced(factor, box), noise=noise, tile=None, alpha=None)
+
+    def interpolated(self, box: Box) -> Array:
+        """(height, width, colours): the box as it was shot, with a mosaic's missing colours plainly filled in."""
+        if self.tile is None:
+            return self.samples[box.rows, box.columns]
+        window = box.grown(2).overlap(self.frame)
+        samples, inner = self.samples[window.rows, window.columns, 0], box.within(window)
+        planes, taps = [], np.array(INTERPOLATION_TAPS)
+        for seen in seen_map(self.tile_at(window), (3, window.height, window.width)):
+            light, weight = (cv2.sepFilter2D(image, -1, taps, taps) for image in (samples * seen, seen))
+            planes.append(np.where(seen, samples, light / weight)[inner.rows, inner.columns])
+        return cv2.merge(planes)
+
+
+def block_means(image: Array, factor: int) -> Array:
+    """The mean of each whole factor by factor block of a (height, width, planes) picture."""
+    height, width = image.shape[0] // factor, image.shape[1] // factor
+    whole = image[: height * factor, : width * factor]
+    return np.atleast_3d(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise PlguiError(f"the picture is {width} by {height} pixels, over the limit of {MAX_PIXELS // 10**6} million")
+    if min(width, height) < MIN_SIDE:
+        raise PlguiError(f"the picture is {width} by {height} pixels, and each side must be at least {MIN_SIDE}")

@@ -1,0 +1,103 @@
+"""RAW files, as linear sensor samples that are not clipped at black."""
+
+from typing import Any, BinaryIO
+
+import numpy as np
+import rawpy
+
+from plgui.photo.model import Photo, check_size
+from plgui.photo.mosaic import repeated
+from plgui.photo.noise import measure_noise
+from plgui.photo.orientation import Orientation
+from plgui.photo.srgb import XYZ_FROM_SRGB
+from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
+
+UNDECODABLE = "the RAW data is cut off, damaged or in an unsupported format; if it opens elsewhere, convert it to DNG"
+
+FEWEST_CLIPPED = 30
+"""A pile of this many samples at the very top is saturation, and not just the brightest thing in the scene."""
+
+
+def read_raw(file: BinaryIO) -> Photo | None:
+    """The photo, or None if LibRaw does not know the format."""
+    with rawpy.RawPy() as raw:
+        try:
+            raw.open_buffer(file)
+        except rawpy.LibRawError:
+            return None
+        try:
+            check_size(raw.sizes.width, raw.sizes.height)
+            raw.unpack()
+            return _photo(raw)
+        except rawpy.LibRawError as error:
+            raise PlguiError(UNDECODABLE) from error
+
+
+def _photo(raw: Any) -> Photo:
+    orientation, sizes = Orientation.from_libraw(raw.sizes.flip), raw.sizes
+    stacked = raw.raw_type == rawpy.RawType.Stack
+    indices = None if stacked or raw.num_colors != 3 else _colour_indices(raw)
+    tile = None if indices is None else np.where(indices == 3, 1, indices)
+    # A SuperCCD's picture lies diagonally, on a canvas that is larger than its data.
+    upright_grid = sizes.pixel_aspect == 1 and sizes.height <= sizes.raw_height and sizes.width <= sizes.raw_width
+    mosaic = tile is not None and len(np.unique(tile)) == 3
+    if not upright_grid or not (mosaic or raw.num_colors == 1 or (stacked and raw.num_colors == 3)):
+        return _developed_by_libraw(raw, orientation)
+
+    samples = np.atleast_3d(raw.raw_image_visible)[..., : raw.num_colors].astype(np.float32)
+    blacks = np.array(raw.black_level_per_channel, np.float32)[: 4 if mosaic else raw.num_colors]
+    samples -= blacks if indices is None else repeated(blacks[indices], samples.shape[:2])[..., None]
+    span = raw.white_level - blacks.max()
+    if span <= 0:
+        raise PlguiError("the file's white level is not above its black level")
+    samples /= span
+    linear_up_to = min(raw.camera_white_level_per_channel or [0]) - blacks.max()
+    clip = min(_clip_level(samples), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
+    noise = measure_noise(samples, tile, clip)
+    if raw.num_colors == 1:
+        return Photo(samples, noise, None, clip, orientation)
+    return Photo(samples, noise, tile, clip, orientation, _white_balance(raw), _to_srgb(raw))
+
+
+def _colour_indices(raw: Any) -> Array:
+    """The tile from the visible corner, with 3 for Bayer's second green. `raw_pattern` is wrong for wide margins."""
+    top, left, side = raw.sizes.top_margin, raw.sizes.left_margin, 6 if len(raw.raw_pattern) == 6 else 2
+    return np.array([[raw.raw_color(top + row, left + column) for column in range(side)] for row in range(side)])
+
+
+def _clip_level(samples: Array) -> float:
+    """Where the samples pile up: many cameras saturate below the white level that they state."""
+    bright = samples[samples > 0.5]
+    if len(bright) > FEWEST_CLIPPED:
+        top = np.partition(bright, -FEWEST_CLIPPED)[-FEWEST_CLIPPED]
+        pile = bright[bright > 0.985 * top]
+        if len(pile) > 2 * np.count_nonzero(bright > 0.97 * top) - 2 * len(pile) + FEWEST_CLIPPED:
+            return min(float(np.median(pile)), 1.0)
+    return 1.0
+
+
+def _white_balance(raw: Any) -> Array:
+    for multipliers in (raw.camera_whitebalance[:3], raw.daylight_whitebalance[:3]):
+        if min(multipliers) > 0:
+            return np.array(multipliers, np.float32) / np.float32(min(multipliers))
+    return np.ones(3, np.float32)
+
+
+def _to_srgb(raw: Any) -> Array:
+    """The file's own matrix, else LibRaw's for this camera, else none."""
+    if raw.color_matrix[0, 0] > 0.125:
+        return np.array(raw.color_matrix[:, :3], np.float32)
+    camera_from_srgb = raw.rgb_xyz_matrix[:3] @ XYZ_FROM_SRGB
+    if not camera_from_srgb.any():
+        return np.eye(3, dtype=np.float32)
+    return np.asarray(np.linalg.inv(camera_from_srgb / camera_from_srgb.sum(1, keepdims=True)), np.float32)
+
+
+def _developed_by_libraw(raw: Any, orientation: Orientation) -> Photo:
+    """For sensors that the solver does not model: four colours, oblong pixels, a diagonal grid."""
+    linear = raw.postprocess(
+        gamma=(1, 1), no_auto_bright=True, adjust_maximum_thr=0, use_camera_wb=True, output_bps=16, user_flip=0
+    )
+    samples = linear.astype(np.float32) / 65535
+    return Photo(samples, measure_noise(samples, None, 1.0, compressed=True), orientation=orientation)

@@ -1,0 +1,85 @@
+"""What the solver is told about a picture. One model serves mosaics, bitmaps and grey pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from plgui.photo.mosaic import INTERPOLATION_TAPS
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Samples y of k * x with variance `k * x + read`, in photons, on a periodic canvas (batch, colours, H, W).
+
+    The picture lies in the canvas's top left corner. The rest is a gap that stands for the scene beyond the frame.
+    """
+
+    counts: Tensor
+    """y where `seen`, and a smooth guess elsewhere."""
+    seen: Tensor
+    """1 where a pixel recorded this colour, else 0."""
+    clipped: Tensor
+    """1 where the light may have been brighter than the sample, else 0."""
+    density: Tensor
+    """(batch, colours, 1, 1): the share of pixels that record each colour."""
+    read: Tensor
+    """(batch, 1, 1, 1): the variance in the dark."""
+    typical: Tensor
+    """(batch, 1, 1, 1): the whole photo's mean count, so that all its tiles are filtered alike."""
+    processed: Tensor
+    """(batch, 1, 1, 1): 1 if demosaicing or compression has correlated the noise, else 0."""
+
+    @classmethod
+    def of(
+        cls,
+        counts: Tensor,
+        seen: Tensor,
+        clipped: Tensor,
+        canvas: Sequence[int],
+        *,
+        read: float,
+        typical: float,
+        processed: bool,
+    ) -> Self:
+        """Lay pictures (batch, colours, h, w) on a canvas that is at least as large."""
+        if counts.shape[1] > 1:
+            counts = torch.lerp(_smoothed(counts * seen) / _smoothed(seen).clamp(min=1e-6), counts, seen)
+        gap = (0, canvas[1] - counts.shape[-1], 0, canvas[0] - counts.shape[-2])
+        scalars = (counts.new_full((len(counts), 1, 1, 1), value) for value in (read, typical, float(processed)))
+        return cls(
+            _bridged(_bridged(counts, -1, canvas[1]), -2, canvas[0]),
+            pad(seen, gap),
+            pad(clipped * seen, gap),
+            seen.mean((-2, -1), keepdim=True).clamp(min=0.1),
+            *scalars,
+        )
+
+    @classmethod
+    def batch(cls, members: Sequence[Self]) -> Self:
+        return cls(*(torch.cat([getattr(member, field.name) for member in members]) for field in fields(cls)))
+
+    def to(self, device: torch.device) -> Self:
+        return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
+
+
+def _smoothed(image: Tensor) -> Tensor:
+    for axis, border in ((-1, (2, 2)), (-2, (0, 0, 2, 2))):
+        size, padded = image.shape[axis], pad(image, border)
+        image = padded.narrow(axis, 0, size) * INTERPOLATION_TAPS[0]
+        for shift, tap in enumerate(INTERPOLATION_TAPS[1:], 1):
+            image.add_(padded.narrow(axis, shift, size), alpha=tap)
+    return image
+
+
+def _bridged(image: Tensor, axis: int, length: int) -> Tensor:
+    """Lengthen an axis by fading from the mirror image of its end to that of its start, so that it wraps smoothly."""
+    size = image.shape[axis]
+    steps = torch.arange(length - size, device=image.device)
+    inward = steps.clamp(max=size - 1)
+    end, start = image.index_select(axis, size - 1 - inward), image.index_select(axis, inward.flip(0))
+    fade = torch.sin((steps + 0.5) * (torch.pi / 2 / max(len(steps), 1))).square()
+    return torch.cat([image, torch.lerp(end, start, fade if axis == -1 else fade[:, None])], axis)

@@ -1,0 +1,7 @@
+"""The name for numpy arrays in annotations. Docstrings give their shapes and units."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]

@@ -1,0 +1,72 @@
+"""The one training loop: Muon for the hidden layers, AdamW for the rest, and a checkpoint to resume from."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from plgui.runtime.files import replacing
+from plgui.runtime.weights import save_weights
+
+WARM_UP_STEPS = 100
+DECAY_SHARE = 0.6
+"""The learning rate falls to zero over this last share of the steps. Until then a run can be lengthened freely."""
+CHECKPOINT_STEPS = 500
+SMALLEST_HIDDEN_SIDE = 24
+"""Layers with fewer inputs or outputs than this are heads and tails, whose scale Muon would distort."""
+
+
+class Recipe(Protocol):
+    @property
+    def learning_rate(self) -> float: ...
+
+    def model(self) -> nn.Module: ...
+
+    def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
+        """The loss on a fresh batch."""
+
+
+def train(recipe: Recipe, steps: int, output: Path, device: torch.device) -> Iterator[tuple[int, float]]:
+    """Yield each step's number and loss. The weights go to `output`. A run resumes from the checkpoint beside it."""
+    torch.manual_seed(0)
+    model = recipe.model().to(device)
+    # Muon takes matrices, so it is handed views that share each hidden layer's memory.
+    layers = (p for p in model.parameters() if p.ndim > 1 and min(p.shape[:2]) >= SMALLEST_HIDDEN_SIDE)
+    hidden = {layer: _as_matrix(layer.detach()) for layer in layers}
+    others = [parameter for parameter in model.parameters() if parameter not in hidden]
+    optimizers: tuple[torch.optim.Optimizer, ...] = (
+        torch.optim.Muon(hidden.values(), weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0, betas=(0.9, 0.99), fused=True),
+    )
+    parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (model, *optimizers)
+    checkpoint, done = output.with_suffix(".checkpoint"), 0
+    if checkpoint.exists():
+        done, *states = torch.load(checkpoint, map_location=device, weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+
+    for step in range(done + 1, steps + 1):
+        loss = recipe.loss(model, np.random.default_rng(step), device)
+        model.zero_grad()
+        torch.autograd.backward(loss)
+        if nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
+            for layer, matrix in hidden.items():
+                assert layer.grad is not None
+                matrix.grad = _as_matrix(layer.grad)
+            pace = min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))
+            for optimizer in optimizers:
+                optimizer.param_groups[0]["lr"] = recipe.learning_rate * pace
+                optimizer.step()
+        if step % CHECKPOINT_STEPS == 0 or step == steps:
+            with replacing(checkpoint) as file:
+                torch.save([step, *(part.state_dict() for part in parts)], file)
+            save_weights(model, output)
+        yield step, loss.item()
+
+
+def _as_matrix(weight: Tensor) -> Tensor:
+    """A view with one row for each output. Convolutions must be stored channels-last."""
+    return weight.movedim(1, -1).view(len(weight), -1)

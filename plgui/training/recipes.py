@@ -1,0 +1,102 @@
+"""One recipe for each shipped weight file: its model, its data and its loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from plgui.restore.solver import Solver
+from plgui.runtime.arrays import Array
+from plgui.runtime.device import fast_precision
+from plgui.runtime.errors import PlguiError
+from plgui.runtime.weights import channels_last
+from plgui.shake import ktn, trajectory
+from plgui.shake.convolution import filtered, gaussian
+from plgui.shake.renderer import render
+from plgui.training.captures import Capture, random_capture
+from plgui.training.episodes import ProposerRecipe
+from plgui.training.scenes import log_uniform, read_photographs
+
+
+@dataclass(frozen=True)
+class SolverRecipe:
+    colours: int
+    photographs: Sequence[Array]
+    steps: int
+    learning_rate: float = 1.5e-3
+
+    def model(self) -> nn.Module:
+        return channels_last(Solver(self.colours))
+
+    def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
+        # Many small patches teach fastest; a few large ones show the U-Nets what lies far from any border.
+        size, count = (96, 8) if rng.random() < 0.75 else (160, 3)
+        captures = [random_capture(rng, self.photographs, size, self.colours) for _ in range(count)]
+        capture = Capture.batch(captures, device)
+        return restoration_error(model(capture.observation, capture.transfer, capture.doubt), capture).pow(0.3).mean()
+
+
+@dataclass(frozen=True)
+class KtnRecipe:
+    steps: int = 7_000
+    learning_rate: float = 3e-3
+
+    def model(self) -> nn.Module:
+        return channels_last(ktn.KernelTrajectoryNetwork())
+
+    def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
+        paths = np.stack([_path_for_ktn(rng) for _ in range(32)])
+        # Reversed, half-turned and transposed, each path teaches four times for the price of one.
+        paths = np.concatenate([paths, -paths[:, ::-1], paths[:, ::-1, ::-1], -paths[..., ::-1]])
+        key_points = torch.from_numpy(paths).to(device)
+        truth = render(key_points, ktn.SIZE, torch)
+        with fast_precision(device):
+            ink = model(key_points).float()
+        # Negative ink is clipped away in use, so it is no error away from the path.
+        error = torch.where(truth > 1e-5, ink, ink.clamp(min=0)) - truth
+        # Coarse errors matter most to a picture, whose power falls steeply with frequency.
+        coarse = filtered(error, gaussian(error.shape[-2:], 1.5, device))
+        return ((error.square() + 8 * coarse.square()).sum((1, 2)) / truth.square().sum((1, 2))).sqrt().mean()
+
+
+def recipe_named(name: str, images: Path | None) -> SolverRecipe | KtnRecipe | ProposerRecipe:
+    """The recipe for `weights/NAME.safetensors`."""
+    if name == "ktn":
+        return KtnRecipe()
+    photographs = read_photographs(images, held_out=False) if images and images.is_dir() else []
+    if not photographs:
+        raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
+    if name == "proposer":
+        return ProposerRecipe(photographs)
+    return SolverRecipe(1, photographs, 12_000) if name == "solver-grey" else SolverRecipe(3, photographs, 15_000)
+
+
+def _path_for_ktn(rng: np.random.Generator) -> Array:
+    """A smooth sweep, a tangle, or something between."""
+    extent = rng.uniform(3, 28) if rng.random() < 0.85 else log_uniform(rng, 1, 50)
+    sweep = trajectory.resampled(trajectory.random_walk(rng, int(rng.integers(3, 10)), 1), trajectory.KEY_POINTS)
+    points = trajectory.centred(sweep + rng.normal(0, 0.3 * rng.random() ** 2, sweep.shape).cumsum(0))
+    points *= extent / trajectory.extent(points)
+    return points * min(1, ktn.REACH / trajectory.reach(points))
+
+
+def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
+    """Each patch's mean squared error inside its frame, weighted roughly as a display's gamma would weigh it.
+
+    The weights come from the estimate and not from the truth, which would bias the shadows towards black.
+    """
+    inside = capture.observation.seen.amax(1, keepdim=True)
+    estimate, truth = (_softly_clipped(image, 1.3 * capture.clip) for image in (scene, capture.scene))
+    level = torch.minimum(capture.scene, capture.clip).mean((-2, -1), keepdim=True)
+    level = level + 0.3 * (capture.observation.read + 0.1).sqrt()
+    shadow = 0.2 if scene.shape[1] == 3 else 0.6
+    error = (estimate - truth).square() / (level * (estimate.detach().clamp(min=0) + shadow * level))
+    return (error * inside).mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
+
+
+def _softly_clipped(image: Tensor, knee: Tensor) -> Tensor:
+    """Light above the knee shows as white whatever its value, so it counts only logarithmically."""
+    return torch.minimum(image, knee) + 0.5 * knee * (2 * (image / knee - 1).clamp(min=0)).log1p()

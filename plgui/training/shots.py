@@ -1,0 +1,72 @@
+"""Whole simulated shots with a known answer, for the sample, the tests and the benchmarks."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+
+from plgui.photo.mosaic import BAYER, repeated
+from plgui.photo.srgb import XYZ_FROM_SRGB
+from plgui.runtime.arrays import Array
+from plgui.shake import trajectory
+
+BLACK, WHITE = 1024, 16383
+NEUTRAL = np.array([0.55, 1.0, 0.65], np.float32)
+"""The simulated sensor's response to white."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    photons: float
+    """Caught by a green pixel at the white level."""
+    read_noise: float = 1.8
+    """Standard deviation, in photons."""
+    tile: Array = field(default_factory=lambda: BAYER)
+    orientation: int = 1
+    """The EXIF tag. Scenes and kernels are given as the sensor saw them."""
+
+
+def tremor(rng: np.random.Generator, extent: float, moments: int = 24) -> Array:
+    """A hand's path, as many key points: a damped, randomly pushed mass that eight key points only approximate."""
+    velocity, positions = rng.normal(size=2), np.zeros((moments, 2))
+    stiffness, damping = rng.uniform(0, 0.04, 2), rng.uniform(0.03, 0.2)
+    for moment in range(1, moments):
+        sway = positions[moment - 1] - positions[:moment].mean(0)
+        velocity += rng.normal(0, 0.35, 2) - damping * velocity - stiffness * sway
+        positions[moment] = positions[moment - 1] + velocity
+    return trajectory.centred(positions * extent / trajectory.extent(positions))
+
+
+def shaken(scene: Array, kernel: Array) -> Array:
+    return cv2.filter2D(scene, -1, np.ascontiguousarray(kernel[::-1, ::-1]), borderType=cv2.BORDER_REFLECT)
+
+
+def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator, credit: str = "") -> None:
+    """Record (height, width, 3) linear sRGB light through the camera's mosaic and noise."""
+    colours = repeated(camera.tile, light.shape[:2])
+    mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons
+    counts = rng.poisson(mean) + rng.normal(0, camera.read_noise, mean.shape)
+    numbers = (BLACK + counts * (WHITE - BLACK) / camera.photons).round().clip(0, WHITE).astype(np.uint16)
+    tags = {
+        "Make": ("s", 0, "plgui"),
+        "Model": ("s", 0, "Simulator"),
+        "UniqueCameraModel": ("s", 0, "plgui Simulator"),
+        "Orientation": ("H", 1, camera.orientation),
+        "DNGVersion": ("B", 4, (1, 4, 0, 0)),
+        "CFARepeatPatternDim": ("H", 2, camera.tile.shape),
+        "CFAPattern": ("B", camera.tile.size, camera.tile.ravel().tolist()),
+        "BlackLevel": ("H", 1, BLACK),
+        "WhiteLevel": ("H", 1, WHITE),
+        "ColorMatrix1": ("2i", 9, _fractions(NEUTRAL[:, None] * np.linalg.inv(XYZ_FROM_SRGB))),
+        "CalibrationIlluminant1": ("H", 1, 21),
+        "AsShotNeutral": ("2I", 3, _fractions(NEUTRAL)),
+    }
+    codes = {name: code for code, name in reversed(tifffile.TIFF.TAGS.items())}
+    extra = [(codes[name], *value, True) for name, value in tags.items()]
+    tifffile.imwrite(path, numbers, photometric="cfa", metadata=None, description=credit, extratags=extra)
+
+
+def _fractions(values: Array) -> list[int]:
+    return [part for value in values.flat for part in (round(10_000 * float(value)), 10_000)]

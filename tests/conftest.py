@@ -1,0 +1,35 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import PATH, scene
+
+from plgui.shake.renderer import kernel_of
+from plgui.training.shots import Camera, shaken, write_dng
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@dataclass(frozen=True)
+class Shot:
+    path: Path
+    scene: np.ndarray
+    kernel: np.ndarray
+
+
+@pytest.fixture(scope="session")
+def shot(tmp_path_factory):
+    """A dim, shaken DNG file whose answer is known."""
+    path, sharp, kernel = tmp_path_factory.mktemp("shot") / "shaken.dng", scene("astronaut"), kernel_of(PATH, 0.5)
+    write_dng(path, shaken(sharp, kernel), Camera(photons=400), np.random.default_rng(1))
+    return Shot(path, sharp, kernel)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+    return torch.device(request.param)

@@ -1,0 +1,114 @@
+import shutil
+
+from gestures import (
+    LEFT,
+    PATIENCE,
+    answer,
+    click,
+    drag_key_point,
+    open_and_settle,
+    type_file_name,
+    wait_until_idle,
+)
+from helpers import read_png
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from skimage import data
+
+from plgui.gui.worker import Lane
+from plgui.runtime import device
+
+
+def open_only(qtbot, window, path):
+    with qtbot.waitSignal(window.session.photo_opened, timeout=PATIENCE):
+        window.open(path)
+    click(window, window.stop_action)
+
+
+def test_an_empty_window_offers_the_sample(qtbot, window):
+    assert not window.export_action.isEnabled()
+    QTest.mouseClick(window.welcome.sample_button, LEFT)
+    wait_until_idle(qtbot, window)
+    assert window.canvas.isVisible()
+    assert "Shake found" in window.panel.verdict.text()
+
+
+def test_a_dropped_file_opens_and_starts_a_search(qtbot, window, shot, tmp_path):
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(shutil.copy(shot.path, tmp_path / "<b>night & #1.dng"))])
+    with qtbot.waitSignal(window.session.photo_opened, timeout=PATIENCE):
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPoint(300, 300), Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
+            QApplication.sendEvent(window, event)
+    assert window.windowTitle().startswith("<b>night & #1.dng")
+    assert window.session.worker.busy(Lane.SEARCH)
+
+
+def test_a_bad_file_leaves_the_open_photo_as_it_was(qtbot, window, shot, tmp_path):
+    open_only(qtbot, window, shot.path)
+    opened, shake = window.session.opened, window.session.shake
+    (tmp_path / "<i>bad.dng").write_text("nonsense")
+    open_and_settle(qtbot, window, tmp_path / "<i>bad.dng")
+    assert "<i>bad.dng" in answer(window, "OK")
+    assert (window.session.opened, window.session.shake) == (opened, shake)
+
+
+def test_export_asks_before_replacing_a_file(qtbot, window, shot, tmp_path):
+    open_only(qtbot, window, shot.path)
+    (tmp_path / "out.png").write_text("precious")
+    for choice in ("Cancel", "Replace"):
+        assert (tmp_path / "out.png").read_text() == "precious"
+        click(window, window.export_action)
+        type_file_name(window, tmp_path / "out")
+        answer(window, choice)
+        wait_until_idle(qtbot, window)
+    assert read_png(tmp_path / "out.png").shape == shot.scene.shape
+
+
+def test_export_never_replaces_the_original(qtbot, window, tmp_path):
+    Image.fromarray(data.coffee()[:64, :64]).save(tmp_path / "photo.png")
+    original = (tmp_path / "photo.png").read_bytes()
+    open_only(qtbot, window, tmp_path / "photo.png")
+    click(window, window.export_action)
+    type_file_name(window, tmp_path / "photo.png")
+    answer(window, "Replace")
+    wait_until_idle(qtbot, window)
+    assert "original photo" in answer(window, "OK")
+    assert (tmp_path / "photo.png").read_bytes() == original
+
+
+def test_a_cancelled_export_leaves_no_file(qtbot, window, shot, tmp_path):
+    open_only(qtbot, window, shot.path)
+    click(window, window.export_action)
+    type_file_name(window, tmp_path / "out.png")
+    assert window.status.progress.isVisible()
+    click(window, window.stop_action)
+    wait_until_idle(qtbot, window)
+    window.quit()
+    assert not list(tmp_path.iterdir())
+
+
+def test_closing_asks_before_losing_a_dragged_path(qtbot, window, shot):
+    open_only(qtbot, window, shot.path)
+    drag_key_point(window, 0, (-30, 0))
+    window.close()
+    assert "not been exported" in answer(window, "Cancel")
+    assert window.isVisible()
+    window.close()
+    answer(window, "Quit")
+    assert not window.isVisible()
+
+
+def test_the_window_says_when_a_gpu_is_going_unused(qtbot, window, monkeypatch):
+    wait_until_idle(qtbot, window)
+    assert not window.warning.isVisible()
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(device, "_cuda_problem", lambda: "the driver is too old")
+    monkeypatch.setattr(window.session, "_device", "auto")
+    window.session.start_engine()
+    wait_until_idle(qtbot, window)
+    assert window.warning.isVisible()
+    assert "driver is too old" in window.warning.text()

@@ -1,0 +1,30 @@
+"""Scenes and scores. The scenes are scikit-image's free photographs, which no weights were trained on."""
+
+import cv2
+import numpy as np
+from skimage import data
+
+from plgui.photo import srgb
+from plgui.training.shots import shaken
+
+PATH = np.array([(-7, -6), (-6, -2), (-4, 2), (-1, 4), (2, 4), (5, 3), (7, 4), (8, 6)], np.float32)
+
+
+def scene(name):
+    """Linear RGB."""
+    return 0.8 * srgb.decode(getattr(data, name)() / 255).astype(np.float32)
+
+
+def grey_scene():
+    return cv2.resize(data.camera(), (256, 256), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+
+
+def captured(sharp, kernel, photons, seed=0):
+    return (np.random.default_rng(seed).poisson(photons * shaken(sharp, kernel).clip(0)) / photons).astype(np.float32)
+
+
+def read_png(path):
+    """Display values in [0, 1]."""
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    assert pixels.dtype == np.uint16
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA) / 65535

@@ -1,0 +1,111 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from helpers import read_png, scene
+from PIL import Image
+
+from plgui.benchmarks.scores import psnr
+from plgui.cli import main
+from plgui.photo import srgb
+
+
+def deblur(*words):
+    return main(["deblur", *map(str, words)])
+
+
+@pytest.fixture
+def bitmap(tmp_path):
+    Image.fromarray((255 * srgb.encode(scene("chelsea")[:64, :96] / 4)).astype(np.uint8)).save(tmp_path / "photo.png")
+    return tmp_path / "photo.png"
+
+
+def test_a_raw_file_comes_out_sharper_than_denoising_leaves_it(tmp_path, shot, capsys):
+    np.save(tmp_path / "k.npy", shot.kernel)
+    original, scores = shot.path.read_bytes(), {}
+    for name, flags in {"blind": [], "known": ["--kernel", tmp_path / "k.npy"], "none": ["--denoise-only"]}.items():
+        assert deblur(shot.path, "-o", tmp_path / f"{name}.png", "--exposure", 0, *flags) == 0
+        scores[name] = psnr(read_png(tmp_path / f"{name}.png"), srgb.encode(shot.scene))
+    assert scores["blind"] > max(scores["none"] + 3, scores["known"] - 1)
+    assert "Shake found" in capsys.readouterr().err
+    assert shot.path.read_bytes() == original
+    assert Image.open(tmp_path / "blind.png").info["icc_profile"]
+
+
+def test_a_bitmap_keeps_its_brightness_and_exposure_is_in_stops(tmp_path, bitmap):
+    light = srgb.decode(np.asarray(Image.open(bitmap)) / 255).mean()
+    for flags, gain in (([], 1), (["--exposure", 1], 2), (["--exposure", -2], 0.25)):
+        assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only", "--overwrite", *flags) == 0
+        assert srgb.decode(read_png(tmp_path / "out.png")).mean() == pytest.approx(gain * light, rel=0.02)
+
+
+def test_transparency_is_kept(tmp_path, bitmap):
+    image = Image.open(bitmap)
+    image.putalpha(Image.linear_gradient("L").resize(image.size))
+    image.save(bitmap)
+    assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only") == 0
+    np.testing.assert_allclose(read_png(tmp_path / "out.png")[..., 3], np.asarray(image)[..., 3] / 255, atol=1e-4)
+
+
+def test_an_existing_file_is_replaced_only_on_request(tmp_path, bitmap, capsys):
+    (tmp_path / "out.png").write_text("precious")
+    assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only") == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert (tmp_path / "out.png").read_text() == "precious"
+    assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only", "--overwrite") == 0
+    assert read_png(tmp_path / "out.png").shape == (64, 96, 3)
+
+
+def test_the_source_is_never_replaced_under_any_name(tmp_path, bitmap, capsys):
+    original = bitmap.read_bytes()
+    (tmp_path / "link.png").symlink_to(bitmap)
+    for source, target in ((bitmap, bitmap), (bitmap, tmp_path / "link.png"), (tmp_path / "link.png", bitmap)):
+        assert deblur(source, "-o", target, "--overwrite") == 1
+        assert "original photo" in capsys.readouterr().err
+    assert bitmap.read_bytes() == original
+
+
+def test_a_full_disk_harms_nothing(tmp_path, bitmap, monkeypatch, capsys):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (tmp_path / "out.png").write_text("precious")
+    monkeypatch.setattr(os, "fsync", full)
+    assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only", "--overwrite") == 1
+    assert "No space left" in capsys.readouterr().err
+    assert (tmp_path / "out.png").read_text() == "precious"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.png", "photo.png"]
+
+
+def test_each_refusal_is_one_line_that_names_the_cause(tmp_path, bitmap, shot, capfd):
+    out = tmp_path / "out.png"
+    (tmp_path / "cut\noff.dng").write_bytes(shot.path.read_bytes()[:100_000])
+    np.save(tmp_path / "code.npy", np.array([[print]]), allow_pickle=True)
+    refusals = [
+        ((tmp_path / "cut\noff.dng", "-o", out), "cut off"),
+        ((bitmap, "-o", tmp_path / "nowhere" / "out.png"), "folder does not exist"),
+        ((bitmap, "-o", tmp_path / "out.jpg"), "must end in .png"),
+        ((bitmap, "-o", out, "--kernel", tmp_path / "code.npy"), "code.npy"),
+        ((bitmap, "-o", out, "--kernel", bitmap), "not a whole .npy"),
+        ((bitmap, "-o", out, "--photons", 0), "photons"),
+    ]
+    if not torch.cuda.is_available():
+        refusals.append(((bitmap, "-o", out, "--device", "cuda"), "CUDA cannot be used"))
+    for words, cause in refusals:
+        assert deblur(*words) == 1
+        (line,) = capfd.readouterr().err.splitlines()
+        assert cause in line
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"), [("plgui.cli", "numpy"), ("plgui.gui.app", "torch"), ("plgui.api", "PySide6 rawpy")]
+)
+def test_nothing_heavy_loads_before_it_is_needed(module, unwanted):
+    program = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
+    assert not set(unwanted.split()) & set(loaded.split())

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import torch
+from helpers import PATH, captured, grey_scene, scene
+
+from plgui.benchmarks.scores import psnr
+from plgui.photo.model import Photo
+from plgui.photo.mosaic import BAYER, X_TRANS, repeated
+from plgui.photo.noise import Noise
+from plgui.photo.orientation import Box
+from plgui.photo.reading import photo_of_array
+from plgui.restore.grid import TILE, tile_grid
+from plgui.restore.observation import Observation
+from plgui.restore.solver import Solver
+from plgui.restore.tiles import restore
+from plgui.shake.convolution import transfer
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import kernel_of
+
+KERNEL = kernel_of(PATH)
+
+
+def mosaic(light, tile, photons):
+    noisy = captured(light, KERNEL, photons)
+    if tile is not None:
+        noisy = np.take_along_axis(noisy, repeated(tile, light.shape[:2])[..., None], axis=2)
+    return Photo(noisy.clip(max=1), Noise(photons), tile)
+
+
+@pytest.mark.parametrize("photons", [5, 50, 2000])
+def test_the_solver_denoises_and_the_kernel_adds_to_that(device, photons):
+    sharp = grey_scene()
+    photo = photo_of_array(captured(sharp, KERNEL, photons), photons)
+    denoised, restored = (psnr(restore(photo, s, photo.frame, device)[..., 0], sharp) for s in (STEADY, Shake(KERNEL)))
+    assert denoised > psnr(photo.samples[..., 0], sharp) - 0.05
+    assert restored > denoised + {5: 0.8, 50: 2.5, 2000: 6}[photons]
+
+
+@pytest.mark.parametrize("tile", [BAYER, X_TRANS, None], ids=["bayer", "x-trans", "rgb"])
+def test_each_kind_of_sensor_is_restored_in_colour(device, tile):
+    sharp = scene("astronaut")[:256, 100:356]
+    photo = mosaic(sharp, tile, 500)
+    restored = restore(photo, Shake(KERNEL), photo.frame, device)
+    assert psnr(restored, sharp) > psnr(captured(sharp, KERNEL, 1e6), sharp) + 3
+    np.testing.assert_allclose(restored.mean((0, 1)), sharp.mean((0, 1)), rtol=0.02)
+
+
+@pytest.mark.parametrize("tile", [BAYER, X_TRANS], ids=["bayer", "x-trans"])
+def test_a_tile_matches_the_whole_up_to_its_very_edge(device, tile):
+    photo, box = mosaic(scene("astronaut"), tile, 200), Box(160, 128, 200, 184)
+    whole = restore(photo, Shake(KERNEL), photo.frame, device)[box.rows, box.columns]
+    difference = np.abs(restore(photo, Shake(KERNEL), box, device) - whole)
+    assert max(edge.mean() for edge in (difference[0], difference[-1], difference[:, 0], difference[:, -1])) < 0.002
+
+
+@pytest.mark.parametrize("size", [(16, 16), (769, 17), (6000, 4000), (1537, 3001)])
+def test_the_grid_covers_each_pixel_once(size):
+    cover = np.zeros(size[::-1], np.uint8)
+    for box in tile_grid(Box(0, 0, *size)):
+        assert 0 < min(box[2:]) <= max(box[2:]) <= TILE
+        cover[box.rows, box.columns] += 1
+    assert (cover == 1).all()
+
+
+def test_a_clipped_lamp_collapses_towards_a_point(device):
+    sharp = 0.3 * scene("coffee")[:160, :160]
+    sharp[78:83, 78:83] = 20
+    photo = mosaic(sharp, BAYER, 500)
+    restored = restore(photo, Shake(KERNEL), photo.frame, device)
+    assert restored[80, 80].min() > 1
+    assert np.count_nonzero(restored[..., 1] > 0.8) < 0.5 * np.count_nonzero(photo.samples > 0.8)
+
+
+def test_the_solver_creates_nothing_on_another_device():
+    meta = torch.device("meta")
+    samples = torch.ones(1, 3, 40, 40, device=meta)
+    observation = Observation.of(samples, samples, samples, (64, 64), read=1, typical=1, processed=False)
+    spectrum = transfer(torch.ones(1, 1, 5, 5, device=meta), (64, 64))
+    assert Solver(3).to(meta)(observation, spectrum, observation.read).device == meta

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+import torch
+from helpers import PATH, captured, grey_scene, scene
+
+import plgui
+from plgui.benchmarks.scores import psnr
+from plgui.estimate import search
+from plgui.estimate.evidence import Evidence
+from plgui.estimate.objective import Assessment, assess
+from plgui.estimate.progress import Finding, Stage
+from plgui.estimate.region import choose_region
+from plgui.estimate.steps import improved_key_points, improved_pixels
+from plgui.photo.model import Photo
+from plgui.photo.mosaic import BAYER, X_TRANS, repeated
+from plgui.photo.noise import Noise
+from plgui.photo.reading import photo_of_array
+from plgui.restore.tiles import restore
+from plgui.shake import trajectory
+from plgui.shake.convolution import gaussian
+from plgui.shake.decoders import exact_kernels
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import kernel_of
+from plgui.training.shots import shaken
+
+KERNEL = kernel_of(PATH)
+CPU = torch.device("cpu")
+
+
+def through_mosaic(sharp, kernel, photons, tile):
+    colours = repeated(tile, sharp.shape[:2])[..., None]
+    return Photo(np.take_along_axis(captured(sharp, kernel, photons), colours, axis=2), Noise(photons), tile)
+
+
+def bowl_around(target, kernels):
+    """A quadratic model whose minimum is the target."""
+    curvature = 1e5 * gaussian((48, 48), 1.0, CPU)[None] + 1e3
+    slope = torch.fft.irfft2(torch.fft.rfft2(target - kernels, s=(48, 48)) * curvature)[:, :31, :31]
+    return Assessment(kernels, torch.zeros(1), slope, curvature)
+
+
+def test_the_risk_estimates_the_error_of_the_reblurred_picture(device):
+    sharp, photons = grey_scene(), 30
+    clean, risks, errors = shaken(sharp, KERNEL), [], []
+    for seed in range(6):
+        photo = photo_of_array(captured(sharp, KERNEL, photons, seed), photons)
+        evidence = Evidence.of(photo, photo.frame, 1, device)
+        risks.append(assess(evidence, torch.tensor(KERNEL, device=device)[None], seed).risk.item())
+        reblurred = shaken(restore(photo, Shake(KERNEL), photo.frame, device), KERNEL)
+        errors.append((photons * (reblurred - clean) ** 2 / clean)[14:-14, 14:-14].sum())
+    assert np.mean(risks) == pytest.approx(np.mean(errors), rel=0.5)
+
+
+def test_the_loss_is_lowest_for_the_true_kernel(device):
+    photo = photo_of_array(captured(grey_scene(), KERNEL, 100), 100)
+    wrong = [STEADY, *(Shake.along(path) for path in (-PATH, 0.6 * PATH, 1.4 * PATH, PATH[:, ::-1]))]
+    true, *others = (search.reblurring_loss(photo, photo.frame, s, device) for s in (Shake.along(PATH), *wrong))
+    assert true < min(others)
+    assert true == pytest.approx(search.reblurring_loss(photo, photo.frame, Shake.along(PATH), device))
+
+
+def test_key_point_steps_find_the_bottom_of_the_model():
+    target = exact_kernels(torch.tensor(PATH)[None], 31)
+    points = torch.tensor(0.85 * PATH + np.random.default_rng(0).normal(0, 0.5, PATH.shape), dtype=torch.float32)[None]
+    for _ in range(6):
+        points = improved_key_points(points, bowl_around(target, exact_kernels(points, 31)), exact_kernels)
+    assert (exact_kernels(points, 31) - target).norm() < 0.1 * target.norm()
+
+
+def test_pixel_steps_find_the_bottom_of_the_model_and_stay_kernels():
+    target, start = (exact_kernels(torch.tensor(path)[None], 31) for path in (PATH, 0.8 * PATH))
+    tuned = improved_pixels(bowl_around(target, start), start, torch.zeros_like(start))
+    assert (tuned - target).norm() < 0.3 * (start - target).norm()
+    assert tuned.min() >= 0
+    assert tuned.sum().item() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("decoder", ["auto", "ktn", "exact"])
+def test_the_blind_result_is_close_to_the_true_kernels(device, decoder):
+    sharp = grey_scene()
+    noisy = captured(sharp, KERNEL, 40)
+    blind, known = (plgui.deblur(noisy, 40, k, decoder=decoder, device=device.type) for k in (None, KERNEL))
+    assert blind.verdict.finding is Finding.SHAKE
+    assert blind.key_points.shape == (8, 2)
+    assert psnr(blind.image, sharp) > psnr(known.image, sharp) - 0.5
+
+
+def test_by_default_most_steps_go_through_the_ktn_and_the_last_do_not(monkeypatch):
+    used, step = [], search.improved_key_points
+    monkeypatch.setattr(search, "improved_key_points", lambda *given: used.append(given[2]) or step(*given))
+    photo = photo_of_array(captured(grey_scene(), KERNEL, 40), 40)
+    steps = list(search.search(photo, photo.frame, CPU))
+    assert used.count(search.ktn_kernels) > len(used) / 2
+    assert used[-1] is search.exact_kernels
+    assert list(dict.fromkeys(progress.stage for progress in steps)) == list(Stage)
+    assert [progress.fraction for progress in steps] == sorted(progress.fraction for progress in steps)
+    assert [progress.verdict is not None for progress in steps].index(True) == len(steps) - 1
+
+
+@pytest.mark.parametrize(("tile", "stretch"), [(X_TRANS, 1), (BAYER, 3)], ids=["x-trans", "wide"])
+def test_shakes_are_found_through_mosaics(device, tile, stretch):
+    sharp, kernel = scene("astronaut"), kernel_of(stretch * PATH)
+    photo = through_mosaic(sharp, kernel, 300, tile)
+    *_, last = search.search(photo, choose_region(photo), device)
+    blind, known = (psnr(restore(photo, shake, photo.frame, device), sharp) for shake in (last.shake, Shake(kernel)))
+    assert blind > known - 1.5
+
+
+@pytest.mark.parametrize("count", [4, 8, 13])
+def test_a_rough_path_of_any_length_is_refined(count):
+    sharp = grey_scene()
+    noisy = captured(sharp, KERNEL, 40)
+    rough = trajectory.resampled(0.8 * PATH + np.random.default_rng(0).normal(0, 1.5, PATH.shape), count)
+    refined, known = plgui.deblur(noisy, 40, key_points=rough), plgui.deblur(noisy, 40, KERNEL)
+    assert refined.key_points.shape == (count, 2)
+    assert psnr(refined.image, sharp) > psnr(known.image, sharp) - 0.6
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "chelsea", "rocket"])
+def test_a_sharp_photo_is_only_denoised(device, name):
+    photo = through_mosaic(scene(name), STEADY.kernel, 200, BAYER)
+    *_, last = search.search(photo, choose_region(photo), device)
+    assert last.shake is STEADY
+    assert last.verdict.finding is not Finding.SHAKE
+
+
+@pytest.mark.parametrize("kind", ["sky", "stripes"])
+def test_a_picture_that_cannot_show_a_shake_gets_no_streak(kind):
+    profile = np.linspace(0.3, 0.6, 300) if kind == "sky" else np.random.default_rng(0).random(25).repeat(12)
+    result = plgui.deblur(captured(np.tile(profile, (300, 1)), STEADY.kernel, 50), 50)
+    assert result.kernel.size == 1
+
+
+def test_the_region_avoids_blank_clipped_and_one_way_parts():
+    light = np.full((600, 2400), 0.2, np.float32)
+    light[:, 500:1000] = np.random.default_rng(0).random(50).repeat(10)
+    light[40:552, 1100:1612] = 30 * scene("astronaut")[..., 1]
+    light[40:552, 1750:2262] = scene("astronaut")[..., 1]
+    region = choose_region(Photo(captured(light, KERNEL, 200).clip(max=1)[..., None], Noise(200)))
+    assert 1750 < region.middle.real < 2262
