@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # Threads that spin while they wait make torch many times slower on a machine that is doing anything else.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    parsers = {"deblur": _deblur_parser, "train": _train_parser}
+    parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
     if words and words[0] in parsers:
         options = parsers[words[0]]().parse_args(words[1:])
     else:
@@ -44,7 +44,8 @@ def _window_parser() -> argparse.ArgumentParser:
         description="Rescue a hand-held low-light photo. With no command, opens the window.",
         epilog="commands:\n"
         "  plgui deblur PHOTO -o OUT.png    restore a photo without the window\n"
-        "  plgui train RECIPE -o FILE       train one of the weight files",
+        "  plgui train RECIPE -o FILE       train one of the weight files\n"
+        "  plgui benchmark quality|speed    measure plgui on simulated shots",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
@@ -82,6 +83,15 @@ def _train_parser() -> argparse.ArgumentParser:
     parser.add_argument("--steps", type=int, help="default: as many as made the shipped file")
     _add_device(parser)
     parser.set_defaults(run=_train)
+    return parser
+
+
+def _benchmark_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="plgui benchmark", description="Measure plgui on simulated RAW shots.")
+    parser.add_argument("what", choices=("quality", "speed"))
+    parser.add_argument("--images", type=Path, required=True, metavar="FOLDER", help="sharp JPEG or PNG photographs")
+    _add_device(parser)
+    parser.set_defaults(run=_benchmark)
     return parser
 
 
@@ -139,6 +149,16 @@ def _train(options: argparse.Namespace) -> int:
         for step, loss in train(recipe, steps, options.output, choose_device(options.device)):
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
             bar.update(step / steps - bar.n)
+    return 0
+
+
+def _benchmark(options: argparse.Namespace) -> int:
+    from plgui.benchmarks.quality import quality
+    from plgui.benchmarks.speed import speed
+    from plgui.training.scenes import read_photographs
+
+    for line in (quality if options.what == "quality" else speed)(read_photographs(options.images), options.device):
+        print(line, flush=True)
     return 0
 
 

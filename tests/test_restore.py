@@ -50,7 +50,9 @@ def test_a_tile_matches_the_whole_up_to_its_very_edge(device, tile):
     photo, box = mosaic(scene("astronaut"), tile, 200), Box(160, 128, 200, 184)
     whole = restore(photo, Shake(KERNEL), photo.frame, device)[box.rows, box.columns]
     difference = np.abs(restore(photo, Shake(KERNEL), box, device) - whole)
-    assert max(edge.mean() for edge in (difference[0], difference[-1], difference[:, 0], difference[:, -1])) < 0.002
+    error = np.abs(whole - scene("astronaut")[box.rows, box.columns]).mean()
+    edges = difference[0], difference[-1], difference[:, 0], difference[:, -1]
+    assert max(edge.mean() for edge in edges) < 0.2 * error
 
 
 @pytest.mark.parametrize("size", [(16, 16), (769, 17), (6000, 4000), (1537, 3001)])

@@ -5,7 +5,7 @@ from helpers import PATH, captured, grey_scene, scene
 
 import plgui
 from plgui.benchmarks.scores import psnr
-from plgui.estimate import search
+from plgui.estimate import level, search
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.objective import Assessment, assess
 from plgui.estimate.progress import Finding, Stage
@@ -86,8 +86,8 @@ def test_the_blind_result_is_close_to_the_true_kernels(device, decoder):
 
 
 def test_by_default_most_steps_go_through_the_ktn_and_the_last_do_not(monkeypatch):
-    used, step = [], search.improved_key_points
-    monkeypatch.setattr(search, "improved_key_points", lambda *given: used.append(given[2]) or step(*given))
+    used, step = [], level.improved_key_points
+    monkeypatch.setattr(level, "improved_key_points", lambda *given: used.append(given[2]) or step(*given))
     photo = photo_of_array(captured(grey_scene(), KERNEL, 40), 40)
     steps = list(search.search(photo, photo.frame, CPU))
     assert used.count(search.ktn_kernels) > len(used) / 2

@@ -88,7 +88,8 @@ def test_a_reduced_kernel_keeps_its_weight_and_its_shape():
 
 def test_tracing_a_kernel_recovers_its_path():
     kernel = kernel_of(PATH)
-    assert np.linalg.norm(render(traced(kernel), len(kernel), np) - kernel) < 0.25 * np.linalg.norm(kernel)
+    found, true = trajectory.curve(traced(kernel)), trajectory.curve(trajectory.centred(PATH))
+    assert min(np.linalg.norm(path - true, axis=1).mean() for path in (found, found[::-1])) < 0.8
 
 
 def test_an_even_kernel_keeps_its_origin():

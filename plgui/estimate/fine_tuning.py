@@ -1,6 +1,7 @@
 """Stage II: the kernel's pixels are set free, to follow what a smooth line of one thickness cannot."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
+from dataclasses import replace
 
 import cv2
 import torch
@@ -10,19 +11,26 @@ from plgui.estimate.objective import assess
 from plgui.estimate.steps import improved_pixels
 from plgui.runtime.arrays import Array
 
-STEPS = 4
-SLACK = 0.5
-WIDTH = 1.2
-BRIGHTEST = 300.0
+STEPS = 3
+PACE = 0.4
+"""The share of each step that is taken. Whole steps follow the probe's noise, and speckle the kernel."""
+FREEDOM = 1.0
+"""How far a pixel may move, as a share of the light around it. Pixels far from the path therefore stay dark."""
+NEIGHBOURHOOD = 1.2
+HELD_OUT_BLOCK = 32
 
 
-def fine_tuned(evidence: Evidence, kernel: Array, path) -> Iterator[tuple[float, Array]]:
+def fine_tune(evidence: Evidence, kernel: Array) -> Generator[Array, None, Array]:
+    """Yield each step's kernel. Return the last if it improves the quarter of the samples that it was not fitted to."""
     device = evidence.counts.device
-    anchor = torch.tensor(kernel, device=device)[None]
-    near = cv2.GaussianBlur(kernel, (0, 0), WIDTH)
-    freedom = SLACK**2 * near * float((near**2).sum()) + 1e-12
-    stiffness, tuned = torch.tensor(1 / freedom, device=device)[None], anchor
+    rows, columns = (torch.arange(side, device=device) // HELD_OUT_BLOCK for side in evidence.counts.shape[-2:])
+    held_out = (2 * rows[:, None] + columns) % 4 == 0
+    fitting, testing = (replace(evidence, trusted=evidence.trusted * mask) for mask in (~held_out, held_out))
+    around = torch.tensor(cv2.GaussianBlur(kernel, (0, 0), NEIGHBOURHOOD), device=device)[None]
+    stiffness = 1 / (FREEDOM**2 * around * around.square().sum() + 1e-12)
+    tuned = drawn = torch.tensor(kernel, device=device)[None]
     for step in range(STEPS):
-        better = improved_pixels(assess(evidence, tuned, 500 + step, BRIGHTEST), anchor, stiffness)
-        tuned = torch.lerp(tuned, better, min(1, 2 / (step + 1)))
-        yield (step + 1) / STEPS, tuned[0].cpu().numpy()
+        tuned = torch.lerp(tuned, improved_pixels(assess(fitting, tuned, seed=500 + step), drawn, stiffness), PACE)
+        yield tuned[0].cpu().numpy()
+    before, after = assess(testing, torch.cat([drawn, tuned]), seed=500 + STEPS).risk
+    return tuned[0].cpu().numpy() if after < before else kernel

@@ -25,10 +25,15 @@ from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacia
 
 LEAST_HEAT = 1.12
 """The probe multiplies the noise variance by at least this, which stands clear of rounding but hardly changes x."""
+BRIGHTEST = 100.0
+"""It adds enough noise to bring the mean count down to this. In a cleaner picture the search stalls, and a small
+error in the right path costs more than a wrong path does."""
 BORDER = 14
 """Samples fade in over about this many pixels. At the edge the solver is guessing, which would stretch the path."""
 BROADEST_DETAIL = 5.0
 """Shading broader than this blur does not steer: it says little, and its strength magnifies the solver's errors."""
+MOSAIC_SMOOTHING = 0.8
+"""Blurs the slope for a mosaic, whose pattern would otherwise print itself on the kernel."""
 STRIDE = 2.0
 """How many times further than expectation-maximisation a step goes, since the scene will follow the kernel."""
 
@@ -45,13 +50,9 @@ class Assessment:
 
 
 @torch.inference_mode()
-def assess(evidence: Evidence, kernels: Tensor, seed: int, brightest: float = math.inf) -> Assessment:
-    """Judge kernels (batch, size, size). Their risks can be compared only for one `seed`, which picks the signs n.
-
-    The probe adds enough noise to bring the mean count down to `brightest`. In a very clean picture the solver makes
-    any kernel fit, so the search stalls, and a small error in the right path costs more than a wrong path does.
-    """
-    heat = max(LEAST_HEAT, evidence.typical / brightest)
+def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
+    """Judge kernels (batch, size, size). Their risks can be compared only for one `seed`, which picks the signs n."""
+    heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
     device, size, count = kernels.device, kernels.shape[-1], len(kernels)
     height, width = evidence.counts.shape[-2:]
     canvas = fast_size(height + 24), fast_size(width + 24)
@@ -80,7 +81,8 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int, brightest: float = ma
     risk = (heat * weight * residual.square() + trusted * (2 * echo / nudge - 1)).sum((1, 2, 3))
     fit = rfft2(weight * residual, s=canvas) * scene_spectrum.conj()
     charge = rfft2(weight * (probe - echo) - trusted / nudge, s=canvas) * response_spectrum.conj()
-    slope = around_origin(irfft2((fit + charge).sum(1) * _detail_band(canvas, device), s=canvas), size)
+    band = _detail_band(canvas, device) * gaussian(canvas, MOSAIC_SMOOTHING * (samples.shape[1] > 1), device)
+    slope = around_origin(irfft2((fit + charge).sum(1) * band, s=canvas), size)
     support = (trusted.amax(1, keepdim=True) * evidence.seen.mean((-2, -1), keepdim=True) / variance).sqrt()
     curvature = _scene_power(scene[..., :height, :width], support, fast_size(max(48, size + 16))) / STRIDE
     return Assessment(kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)

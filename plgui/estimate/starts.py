@@ -22,7 +22,7 @@ from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.decoders import exact_kernels
 from plgui.shake.tracing import traced
 
-WIDEST = 29.0
+WIDEST = 32.0
 """The longest extent, at any one scale, that the proposer and the KTN draw well."""
 SURVEY_SIDE = 512
 """The proposer is cheap, so it looks at a larger square than the search does."""
@@ -63,11 +63,11 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
             yield None
         path = traced(drawing[0].cpu().numpy())
         yield scale * path
-        if scale == photo.cell or 2 * trajectory.extent(path) > WIDEST + 4:
+        if scale == photo.cell or 2 * trajectory.extent(path) > WIDEST:
             break
         drawing = proposer.recentred(drawing, zoom=2)
 
-    fitted, misfits = spectral_paths(gradients, path, WIDEST)
+    fitted, misfits = spectral_paths(gradients, path, 0.9 * WIDEST)
     fitted, misfits = torch.cat([fitted, -fitted]), misfits.repeat(2)
     kernels = exact_kernels(fitted, proposer.SIZE)
     likeliest = (_divergence(kernels, drawing) + MISFIT_WEIGHT * misfits).argmin()

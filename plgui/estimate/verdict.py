@@ -8,7 +8,7 @@ from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 
 
-def early_verdict(starts: Starts) -> Verdict | None:
+def reason_to_stop(starts: Starts) -> Verdict | None:
     core = cv2.boxFilter(starts.drawing, -1, (3, 3), normalize=False).max()
     if core > 0.7 and starts.spectral_gain < 20:
         return Verdict(Finding.NO_SHAKE, "the edges are already sharp, so only the noise is removed.")

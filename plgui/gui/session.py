@@ -81,8 +81,9 @@ class Session(QObject):
 
     def stop(self) -> None:
         """Stop whatever the user is waiting for. A stopped search keeps its best path so far."""
-        if self.worker.busy(Lane.OPEN, Lane.EXPORT):
-            self.worker.cancel(Lane.OPEN, Lane.EXPORT)
+        self.worker.cancel(Lane.OPEN)
+        if self.worker.busy(Lane.EXPORT):
+            self.worker.cancel(Lane.EXPORT)
         elif self.worker.busy(Lane.SEARCH):
             self.worker.cancel(Lane.SEARCH)
             self.preview.show_shake(self.shake, settled=True)

@@ -15,12 +15,16 @@ LEVELS = 16
 FLATTEST_SHARE = 0.12
 """Fewer blocks let in less texture, but give a noisier figure."""
 FEWEST_FLAT_BLOCKS = 12
+SCATTER = 0.1
+"""How far from the line a group's variance may lie by chance, as a share."""
 MOST_PHOTONS_AT_MEAN = 3000.0
 """Cleaner pictures are treated as having this many: past it, errors in the kernel matter more than the noise."""
 MOST_PHOTONS_AT_MEAN_PROCESSED = 600.0
 """The same for pictures that were demosaiced or compressed, whose errors grow with the detail."""
 CORRELATED = 1.8
 """Noise counts as processed once it is this much stronger in coarse detail than in fine."""
+SMOOTHED_AWAY = 1.6
+"""Processing weakens even the coarse grain by about this much. Too low a level is the worse mistake."""
 
 _INDEX = np.arange(BLOCK)
 _COSINES = (
@@ -59,7 +63,7 @@ def measure_noise(samples: Array, tile: Array | None, clip: float, compressed: b
         coarse_gain, coarse_dark = (4 * value for value in _fit_line([halved], clip))
         processed |= coarse_gain * level + coarse_dark > CORRELATED * (gain * level + dark)
         if processed:
-            gain, dark = coarse_gain, coarse_dark
+            gain, dark = SMOOTHED_AWAY * coarse_gain, SMOOTHED_AWAY * coarse_dark
     gain, dark = planes * gain, planes * dark
     most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN
     # Where the noise hardly grows with the light, a floor on the gain keeps counts in the range that the solver knows.
@@ -96,18 +100,16 @@ def _fit_line(planes: list[Array], clip: float) -> tuple[float, float]:
 
 
 def _lower_line(values: Array, variances: Array) -> tuple[float, float]:
-    """Texture can only raise a variance, so points far above the line lose their say."""
-    design = np.stack([values.clip(0), np.ones_like(values)], axis=1)
-    expected, trust = variances + 1e-14, np.ones_like(values)
-    for _ in range(8):
-        rows, targets = design * (trust / expected)[:, None], variances * trust / expected
-        line = np.linalg.lstsq(rows, targets)[0]
-        if line.min() < 0 or len(values) < 3:
-            kept = int(line[0] < 0 or values.max() <= 0)
-            line = np.eye(2)[kept] * np.linalg.lstsq(rows[:, [kept]], targets)[0]
-        expected = design @ line + 0.05 * variances + 1e-14
-        trust = 1 / (1 + ((variances / expected - 1).clip(0) / 0.15) ** 2)
-    return float(line[0]), float(line[1])
+    """The line that most points lie close to. Texture can only raise a variance, so those above it count for less."""
+    values = values.clip(0)
+    offsets = max(values.mean(), 1e-9) * np.append(1e-6, np.geomspace(1e-3, 100, 120))
+    # For each offset, each point implies a gain. The best pair is the one that the other points agree with.
+    gains = np.log((variances + 1e-20) / (values + offsets[:, None]))
+    excess = (gains[:, None, :] - gains[:, :, None]) / SCATTER
+    costs = (np.log1p(excess**2) * np.where(excess > 0, 1, 2)).sum(2)
+    offset, point = np.unravel_index(costs.argmin(), costs.shape)
+    gain = float(np.exp(np.average(gains[offset], weights=1 / (1 + excess[offset, point] ** 2))))
+    return gain, gain * float(offsets[offset])
 
 
 def _blocks(plane: Array, most: int) -> Array:

@@ -1,7 +1,7 @@
 """What the solver is told about a picture. One model serves mosaics, bitmaps and grey pictures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import torch
@@ -61,6 +61,11 @@ class Observation:
     @classmethod
     def batch(cls, members: Sequence[Self]) -> Self:
         return cls(*(torch.cat([getattr(member, field.name) for member in members]) for field in fields(cls)))
+
+    def rolled(self, shift: int) -> Self:
+        """The same canvas, turned so that part of the gap lies above and to the left of the picture."""
+        counts, seen, clipped = (plane.roll((shift, shift), (2, 3)) for plane in (self.counts, self.seen, self.clipped))
+        return replace(self, counts=counts, seen=seen, clipped=clipped)
 
     def to(self, device: torch.device) -> Self:
         return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))

@@ -15,6 +15,9 @@ from plgui.restore.observation import Observation
 from plgui.runtime.device import fast_precision
 from plgui.shake.convolution import around_origin, filtered, gaussian, laplacian, power
 
+INSET = 16
+"""The U-Nets do not wrap around, so the picture is moved in by this much to show them the gap on every side."""
+
 SURROUND = 5.0
 """Radius, in pixels, of the blur that measures the light around a pixel."""
 
@@ -53,6 +56,7 @@ class Solver(nn.Module):
             d_j = ifft(conj(K) fft(r_j) / (|K|² + mu_j))     r_1 = r, and r_2 = r over its standard deviation
             x  += scale · UNet(x, d_1, d_2)
         """
+        observation = observation.rolled(INSET)
         counts, shape, device = observation.counts, observation.counts.shape[-2:], transfer.device
         gain, roughness, adjoint = power(transfer), laplacian(shape, device), transfer.conj().resolve_conj()
         typical, floor = observation.typical.clamp(min=0.05), observation.read + DARK_VARIANCE
@@ -96,7 +100,7 @@ class Solver(nn.Module):
             with fast_precision(device):
                 change, features = refiner(inputs, features, summary)
             scene = torch.addcmul(scene, scale, change)
-        return scene
+        return scene.roll((-INSET, -INSET), (2, 3))
 
 
 class Refiner(nn.Module):

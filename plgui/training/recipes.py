@@ -66,9 +66,9 @@ def recipe_named(name: str, images: Path | None) -> SolverRecipe | KtnRecipe | P
     """The recipe for `weights/NAME.safetensors`."""
     if name == "ktn":
         return KtnRecipe()
-    photographs = read_photographs(images, held_out=False) if images and images.is_dir() else []
-    if not photographs:
+    if images is None:
         raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
+    photographs = read_photographs(images, skip_held_out=True)
     if name == "proposer":
         return ProposerRecipe(photographs)
     return SolverRecipe(1, photographs, 12_000) if name == "solver-grey" else SolverRecipe(3, photographs, 15_000)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
 
 HELD_OUT = "gb82"
 """Photographs whose names start with this are kept for validation and tuning."""
@@ -15,12 +16,14 @@ HELD_OUT = "gb82"
 LETTERS = list(string.ascii_letters + string.digits + "  .,")
 
 
-def read_photographs(folder: Path, held_out: bool) -> list[Array]:
-    """The folder's training pictures, or its held-out ones, as 8-bit RGB."""
-    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in {".jpg", ".jpeg", ".png"})
-    chosen = (path for path in paths if path.name.startswith(HELD_OUT) == held_out)
+def read_photographs(folder: Path, skip_held_out: bool = False) -> list[Array]:
+    """The folder's JPEG and PNG pictures, as 8-bit RGB."""
+    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".jpg", ".jpeg", ".png"})
+    chosen = (path for path in paths if not (skip_held_out and path.name.startswith(HELD_OUT)))
     pictures = (cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) for path in chosen)
-    return [picture for picture in pictures if picture is not None]
+    if photographs := [picture for picture in pictures if picture is not None]:
+        return photographs
+    raise PlguiError(f"--images must be a folder of sharp JPEG or PNG photographs, and {folder} holds none.")
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

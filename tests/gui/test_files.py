@@ -12,7 +12,7 @@ from gestures import (
 )
 from helpers import read_png
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -41,7 +41,7 @@ def test_a_dropped_file_opens_and_starts_a_search(qtbot, window, shot, tmp_path)
     mime.setUrls([QUrl.fromLocalFile(shutil.copy(shot.path, tmp_path / "<b>night & #1.dng"))])
     with qtbot.waitSignal(window.session.photo_opened, timeout=PATIENCE):
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPoint(300, 300), Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
+            event = kind(QPointF(300, 300), Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
             QApplication.sendEvent(window, event)
     assert window.windowTitle().startswith("<b>night & #1.dng")
     assert window.session.worker.busy(Lane.SEARCH)

@@ -1,0 +1,76 @@
+"""Stage I at one scale: steps over the key points. Paths come and go in sensor pixels."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from plgui.estimate.evidence import Evidence
+from plgui.estimate.objective import assess
+from plgui.estimate.region import resized
+from plgui.estimate.steps import improved_key_points
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake import ktn, trajectory
+from plgui.shake.decoders import Decoder, ktn_kernels
+from plgui.shake.model import MAX_REACH
+from plgui.shake.renderer import kernel_size
+
+RACE_STEPS = 3
+HEAD_START = 20.0
+"""The first start wins a race unless another's risk is lower by this much. Smaller gaps are the probe's noise."""
+ROOM_TO_GROW = 8
+TYPICAL_EXTENT = 20
+"""Longer paths than this are allowed to bend in proportion."""
+LOG = {}
+
+
+@dataclass(frozen=True)
+class Level:
+    evidence: Evidence
+    decoder: Decoder
+
+    @classmethod
+    def of(cls, photo: Photo, region: Box, scale: int, side: int, decoder: Decoder, device: torch.device) -> Self:
+        """`side` is in pixels of that scale."""
+        return cls(Evidence.of(photo, resized(photo, region, side * scale), scale, device), decoder)
+
+    def race(self, paths: Array) -> Generator[Array | None, None, Array]:
+        """Take a few steps from each start, and return the best. Only the first start's steps are shown."""
+        finishers, risks = [], []
+        for index, path in enumerate(paths):
+            for step in range(RACE_STEPS):
+                path, risk = self._step(path, seed=100 + step)
+                yield None if index else path
+            finishers.append(path)
+            risks.append(risk + HEAD_START * bool(index))
+        LOG["race"] = finishers, list(risks)
+        return finishers[int(np.argmin(risks))]
+
+    def descend(self, path: Array, steps: int, seed: int) -> Generator[Array, None, Array]:
+        """Each step has a fresh probe, and so some noise of its own. The last ones are shorter, to average it away."""
+        for step in range(steps):
+            improved, _ = self._step(path, seed + step)
+            path = path + (improved - path) * min(1, (steps - step + 1) / 4)
+            yield path
+        return path
+
+    def kernel(self, path: Array) -> Tensor:
+        """(1, size, size) at this scale."""
+        return self.decoder(self._points(path), kernel_size(path / self.evidence.scale) + ROOM_TO_GROW)
+
+    def _points(self, path: Array) -> Tensor:
+        return torch.tensor(path / self.evidence.scale, dtype=torch.float32, device=self.evidence.counts.device)[None]
+
+    def _step(self, path: Array, seed: int) -> tuple[Array, float]:
+        """A better path, and the risk of the given one."""
+        scale, assessment = self.evidence.scale, assess(self.evidence, self.kernel(path), seed)
+        length = max(1, trajectory.extent(path) / scale / TYPICAL_EXTENT)
+        points = improved_key_points(self._points(path), assessment, self.decoder, length)
+        improved = trajectory.centred(scale * points[0].cpu().numpy())
+        farthest = min(MAX_REACH, scale * ktn.REACH) if self.decoder is ktn_kernels else MAX_REACH
+        return improved if trajectory.reach(improved) <= farthest else path, float(assessment.risk)
