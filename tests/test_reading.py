@@ -132,3 +132,14 @@ def test_files_that_cannot_be_read_are_refused_with_their_cause(tmp_path, shot):
     for name, cause in causes.items():
         with pytest.raises(PlguiError, match=f"{name}: .*{cause}"):
             read_photo(tmp_path / name)
+
+
+@pytest.mark.parametrize("tile", [BAYER, X_TRANS], ids=["bayer", "x-trans"])
+def test_hot_pixels_are_repaired_and_stars_are_kept(tmp_path, tile):
+    light = np.full((96, 96, 3), 0.02, np.float32)
+    light[20, 31] = light[41, 70] = 0.8
+    light[69:72, 29:32] += 0.9 * np.outer([0.35, 1, 0.35], [0.35, 1, 0.35])[..., None]
+    write_dng(tmp_path / "a.dng", light, Camera(3000, tile=tile), np.random.default_rng(0))
+    samples = read_photo(tmp_path / "a.dng").samples
+    assert samples[:60].max() < 0.04
+    assert samples[70, 30] > 0.4

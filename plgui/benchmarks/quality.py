@@ -34,7 +34,9 @@ def quality(photographs: Sequence[Array], device: str) -> Iterator[str]:
         yield f"{name:8}" + "".join(f"{score:8.2f}" for score in np.mean(scores, axis=0))
 
 
-def _take(rng: np.random.Generator, photographs: Sequence[Array], photons: int, extent: int, device: str) -> list[float]:
+def _take(
+    rng: np.random.Generator, photographs: Sequence[Array], photons: int, extent: int, device: str
+) -> list[float]:
     scene = collage(rng, photographs, 1536, 1024)
     kernel = kernel_of(tremor(rng, extent), 0.45) if extent else STEADY.kernel
     with tempfile.TemporaryDirectory() as folder:

@@ -29,8 +29,8 @@ STEPS = 20
 CONFIDENCE = 10.0
 """How many independent readings each frequency counts as, against the priors."""
 BENDING = 0.01
-PRIORS = ((0, 100), (-0.8, 0.3), *((0, width) for width in (0.35, 0.35, 0.35, 0.25, 0.2, 0.2, 0.15, 0.15)))
-"""The mean and width of each term of log S: its level, its slope, and the harmonics 2, 4, 6 and 8."""
+PRIORS = ((0, 100), (-0.8, 0.3), (0, 0.6), *((0, width) for width in (0.35, 0.35, 0.35, 0.25, 0.2, 0.2, 0.15, 0.15)))
+"""The mean and width of each term of log S: its level, its slope, the lens's softness, and the harmonics 2, 4, 6 and 8."""
 
 
 def spectral_paths(gradients: Gradients, seed_path: Array, longest: float) -> tuple[Tensor, Tensor]:
@@ -88,7 +88,9 @@ class _Model:
         )
         self._counted = CONFIDENCE * ((radius > 1.5 / GRID) * torch.where(self._across == 0, 0.5, 1.0))[inner]
         harmonics = [wave(order * angle) for order in (2, 4, 6, 8) for wave in (torch.cos, torch.sin)]
-        self._terms = torch.stack([torch.ones_like(radius), (radius.clamp(min=0.7 / GRID) / 0.04).log(), *harmonics])
+        self._terms = torch.stack(
+            [torch.ones_like(radius), (radius.clamp(min=0.7 / GRID) / 0.04).log(), -(radius / 0.2).square(), *harmonics]
+        )
         self._softness = (-4 * (math.pi * THICKNESS * radius).square()).exp()
         self._means, self._widths = torch.tensor(PRIORS, device=device).T
         self._moments = torch.tensor(trajectory.exposure_weights(trajectory.KEY_POINTS, 32), device=device)

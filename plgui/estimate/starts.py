@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.fft import irfft2, rfft2
 
 from plgui.estimate import proposer
+from plgui.estimate.edges import edge_kernel
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.region import resized
 from plgui.estimate.spectrum import spectral_paths
@@ -26,11 +27,16 @@ WIDEST = 32.0
 """The longest extent, at any one scale, that the proposer and the KTN draw well."""
 SURVEY_SIDE = 512
 """The proposer is cheap, so it looks at a larger square than the search does."""
-SMALLEST_SURVEY = 100
+EDGE_SIDE, LEAST_COUNT_FOR_EDGES = 352, 40
+SMALLEST_SURVEY = 150
 COARSEST_SCALE = 8
 PROPOSER_ROUNDS = 7
 MISFIT_WEIGHT = 0.05
 """Trades a path's spectral misfit against its distance, in nats, from the proposer's drawing."""
+BLANK, MOST_STRAY = 1e-4, 0.15
+"""A path may have this share of its length where the drawing is fainter than BLANK."""
+LINE = 0.002
+"""A kernel's pixels that are at least this bright count wholly as path."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +47,7 @@ class Starts:
     drawing: Array
     """The proposer's kernel, at that scale."""
     spectral_gain: float
-    """How much better the first path explains the spectrum than no shake does."""
+    """How much better the best of them explains the spectrum than no shake does."""
 
 
 def scales(photo: Photo) -> list[int]:
@@ -55,9 +61,8 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
     """Work from coarse to fine for as long as the path fits, yielding each scale's path in sensor pixels."""
     drawing = proposer.blob(device)
     for scale in reversed(scales(photo)):
-        gradients = proposer.Gradients.of(
-            Evidence.of(photo, resized(photo, region, SURVEY_SIDE * scale), scale, device)
-        )
+        evidence = Evidence.of(photo, resized(photo, region, SURVEY_SIDE * scale), scale, device)
+        gradients = proposer.Gradients.of(evidence)
         for _ in range(PROPOSER_ROUNDS):
             drawing = proposer.recentred(_shipped_proposer(device)(gradients, drawing)[0].exp())
             yield None
@@ -68,20 +73,27 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
         drawing = proposer.recentred(drawing, zoom=2)
 
     fitted, misfits = spectral_paths(gradients, path, 0.9 * WIDEST)
-    fitted, misfits = torch.cat([fitted, -fitted]), misfits.repeat(2)
-    kernels = exact_kernels(fitted, proposer.SIZE)
-    likeliest = (_divergence(kernels, drawing) + MISFIT_WEIGHT * misfits).argmin()
-    best = int(misfits.argmin())
-    chosen = fitted[list(dict.fromkeys([int(likeliest), best, best + len(fitted) // 2]))]
-    paths = scale * np.stack([*chosen.cpu().numpy(), path])
-    return Starts(paths, scale, drawing[0].cpu().numpy(), -float(misfits[likeliest]))
+    paths = torch.cat([fitted, -fitted, torch.tensor(path, device=device)[None]])
+    divergence, stray = _disagreement(exact_kernels(paths, proposer.SIZE), drawing)
+    misfit = np.append(np.tile(misfits.cpu().numpy(), 2), 0)
+    # Parallel edges and repeating patterns fool the spectrum, so it may only choose among paths that the edges allow.
+    allowed = np.flatnonzero(stray <= stray[-1] + MOST_STRAY)
+    agreed = allowed[(divergence + MISFIT_WEIGHT * misfit)[allowed].argmin()]
+    likeliest = allowed[misfit[allowed].argmin()]
+    chosen = list(paths.cpu().numpy()[list(dict.fromkeys([agreed, likeliest, len(paths) - 1]))])
+    if evidence.typical > LEAST_COUNT_FOR_EDGES:
+        yield None
+        chosen.append(traced(edge_kernel(Evidence.of(photo, resized(photo, region, EDGE_SIDE * scale), scale, device))))
+    return Starts(scale * np.stack(chosen), scale, drawing[0].cpu().numpy(), -float(misfit[likeliest]))
 
 
-def _divergence(kernels: Tensor, drawing: Tensor) -> Tensor:
-    """The Kullback-Leibler divergence of each kernel from the drawing, at its best shift."""
+def _disagreement(kernels: Tensor, drawing: Tensor) -> tuple[Array, Array]:
+    """Each kernel's Kullback-Leibler divergence from the drawing, and its share where that is blank, at best shifts."""
     soft = filtered(drawing, gaussian(drawing.shape[-2:], 0.7, drawing.device)).clamp(min=1e-5)
-    fits = irfft2(rfft2(soft.log()) * rfft2(kernels).conj()).amax((1, 2))
-    return torch.xlogy(kernels, kernels).sum((1, 2)) - fits
+    lines = kernels.clamp(max=LINE)  # By length and not by time, or a fast, false tail would weigh nothing.
+    tolls, shares = torch.stack([-soft.log(), soft < BLANK]), torch.stack([kernels, lines / lines.sum((1, 2), True)])
+    surprise, stray = irfft2(rfft2(tolls) * rfft2(shares).conj()).amin((2, 3))
+    return (surprise + torch.xlogy(kernels, kernels).sum((1, 2))).cpu().numpy(), stray.cpu().numpy()
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import rawpy
 
+from plgui.photo.defects import repair_hot_pixels
 from plgui.photo.model import Photo, check_size
 from plgui.photo.mosaic import repeated
 from plgui.photo.noise import measure_noise
@@ -55,6 +56,8 @@ def _photo(raw: Any) -> Photo:
     linear_up_to = min(raw.camera_white_level_per_channel or [0]) - blacks.max()
     clip = min(_clip_level(samples), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
     noise = measure_noise(samples, tile, clip)
+    if samples.shape[2] == 1:
+        repair_hot_pixels(samples[..., 0], 1 if tile is None else len(tile), noise)
     if raw.num_colors == 1:
         return Photo(samples, noise, None, clip, orientation)
     return Photo(samples, noise, tile, clip, orientation, _white_balance(raw), _to_srgb(raw))

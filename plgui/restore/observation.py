@@ -51,7 +51,7 @@ class Observation:
         gap = (0, canvas[1] - counts.shape[-1], 0, canvas[0] - counts.shape[-2])
         scalars = (counts.new_full((len(counts), 1, 1, 1), value) for value in (read, typical, float(processed)))
         return cls(
-            _bridged(_bridged(counts, -1, canvas[1]), -2, canvas[0]),
+            bridged(counts, canvas),
             pad(seen, gap),
             pad(clipped * seen, gap),
             seen.mean((-2, -1), keepdim=True).clamp(min=0.1),
@@ -71,6 +71,11 @@ class Observation:
         return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
 
 
+def bridged(image: Tensor, canvas: Sequence[int]) -> Tensor:
+    """The picture in the corner of a larger canvas, with the gap filled so that it wraps around smoothly."""
+    return _lengthened(_lengthened(image, -1, canvas[1]), -2, canvas[0])
+
+
 def _smoothed(image: Tensor) -> Tensor:
     for axis, border in ((-1, (2, 2)), (-2, (0, 0, 2, 2))):
         size, padded = image.shape[axis], pad(image, border)
@@ -80,8 +85,8 @@ def _smoothed(image: Tensor) -> Tensor:
     return image
 
 
-def _bridged(image: Tensor, axis: int, length: int) -> Tensor:
-    """Lengthen an axis by fading from the mirror image of its end to that of its start, so that it wraps smoothly."""
+def _lengthened(image: Tensor, axis: int, length: int) -> Tensor:
+    """Fade from the mirror image of an axis's end to that of its start."""
     size = image.shape[axis]
     steps = torch.arange(length - size, device=image.device)
     inward = steps.clamp(max=size - 1)
