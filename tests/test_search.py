@@ -63,7 +63,7 @@ def test_key_point_steps_find_the_bottom_of_the_model():
     target = exact_kernels(torch.tensor(PATH)[None], 31)
     points = torch.tensor(0.85 * PATH + np.random.default_rng(0).normal(0, 0.5, PATH.shape), dtype=torch.float32)[None]
     for _ in range(6):
-        points = improved_key_points(points, bowl_around(target, exact_kernels(points, 31)), exact_kernels)
+        points = improved_key_points(points, bowl_around(target, exact_kernels(points, 31)), exact_kernels, points, 0)
     assert (exact_kernels(points, 31) - target).norm() < 0.1 * target.norm()
 
 

@@ -1,7 +1,7 @@
 """Stage I at one scale: steps over the key points. Paths come and go in sensor pixels."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,7 +26,16 @@ HEAD_START = 20.0
 ROOM_TO_GROW = 8
 TYPICAL_EXTENT = 20
 """Longer paths than this are allowed to bend in proportion."""
-LOG = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """A path, and the start that it is tied to. Where the picture says little, the steps would otherwise wander."""
+
+    path: Array
+    start: Array
+    tether: float
+    """The price of each squared pixel by which a key point has left its start."""
 
 
 @dataclass(frozen=True)
@@ -39,25 +48,25 @@ class Level:
         """`side` is in pixels of that scale."""
         return cls(Evidence.of(photo, resized(photo, region, side * scale), scale, device), decoder)
 
-    def race(self, paths: Array) -> Generator[Array | None, None, Array]:
+    def race(self, trails: Sequence[Trail]) -> Generator[Array | None, None, Trail]:
         """Take a few steps from each start, and return the best. Only the first start's steps are shown."""
         finishers, risks = [], []
-        for index, path in enumerate(paths):
+        for index, trail in enumerate(trails):
             for step in range(RACE_STEPS):
-                path, risk = self._step(path, seed=100 + step)
+                path, risk = self._step(trail, seed=100 + step)
+                trail = replace(trail, path=path)
                 yield None if index else path
-            finishers.append(path)
+            finishers.append(trail)
             risks.append(risk + HEAD_START * bool(index))
-        LOG["race"] = finishers, list(risks)
         return finishers[int(np.argmin(risks))]
 
-    def descend(self, path: Array, steps: int, seed: int) -> Generator[Array, None, Array]:
+    def descend(self, trail: Trail, steps: int, seed: int) -> Generator[Array, None, Trail]:
         """Each step has a fresh probe, and so some noise of its own. The last ones are shorter, to average it away."""
         for step in range(steps):
-            improved, _ = self._step(path, seed + step)
-            path = path + (improved - path) * min(1, (steps - step + 1) / 4)
-            yield path
-        return path
+            improved, _ = self._step(trail, seed + step)
+            trail = replace(trail, path=trail.path + (improved - trail.path) * min(1, (steps - step + 1) / 4))
+            yield trail.path
+        return trail
 
     def kernel(self, path: Array) -> Tensor:
         """(1, size, size) at this scale."""
@@ -66,11 +75,14 @@ class Level:
     def _points(self, path: Array) -> Tensor:
         return torch.tensor(path / self.evidence.scale, dtype=torch.float32, device=self.evidence.counts.device)[None]
 
-    def _step(self, path: Array, seed: int) -> tuple[Array, float]:
+    def _step(self, trail: Trail, seed: int) -> tuple[Array, float]:
         """A better path, and the risk of the given one."""
-        scale, assessment = self.evidence.scale, assess(self.evidence, self.kernel(path), seed)
+        path, scale = trail.path, self.evidence.scale
+        assessment = assess(self.evidence, self.kernel(path), seed)
         length = max(1, trajectory.extent(path) / scale / TYPICAL_EXTENT)
-        points = improved_key_points(self._points(path), assessment, self.decoder, length)
+        points = improved_key_points(
+            self._points(path), assessment, self.decoder, self._points(trail.start), trail.tether, length
+        )
         improved = trajectory.centred(scale * points[0].cpu().numpy())
         farthest = min(MAX_REACH, scale * ktn.REACH) if self.decoder is ktn_kernels else MAX_REACH
         return improved if trajectory.reach(improved) <= farthest else path, float(assessment.risk)

@@ -21,6 +21,7 @@ from torch.fft import irfft2, rfft2
 from plgui.estimate.evidence import Evidence
 from plgui.restore.observation import Observation
 from plgui.restore.tiles import shipped_solver
+from plgui.runtime.arrays import Array
 from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacian, power, transfer
 
 LEAST_HEAT = 1.12
@@ -86,6 +87,12 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
     support = (trusted.amax(1, keepdim=True) * evidence.seen.mean((-2, -1), keepdim=True) / variance).sqrt()
     curvature = _scene_power(scene[..., :height, :width], support, fast_size(max(48, size + 16))) / STRIDE
     return Assessment(kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
+
+
+def mean_risk(evidence: Evidence, kernel: Array) -> float:
+    """One kernel's risk for each sample, always with the same probe."""
+    risk = assess(evidence, torch.tensor(kernel, device=evidence.counts.device)[None], seed=0).risk
+    return float(risk / evidence.trusted.sum().clamp(min=1))
 
 
 def _taper(length: int, device: torch.device) -> Tensor:

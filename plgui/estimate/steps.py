@@ -20,13 +20,19 @@ SPLITTING_ROUNDS = 25
 
 
 @torch.inference_mode()
-def improved_key_points(key_points: Tensor, assessment: Assessment, decoder: Decoder, scale: float = 1) -> Tensor:
-    """Damped Gauss-Newton steps for paths (batch, count, 2). A larger `scale` suits paths that many times longer."""
+def improved_key_points(
+    key_points: Tensor, assessment: Assessment, decoder: Decoder, anchor: Tensor, tether: float, scale: float = 1
+) -> Tensor:
+    """Damped Gauss-Newton steps for paths (batch, count, 2), on the model plus tether · Σ (points - anchor)².
+
+    A larger `scale` loosens the tether and the bending, for paths that many times longer than usual.
+    """
     batch, count, _ = key_points.shape
     size, device = assessment.kernels.shape[-1], key_points.device
     identity = torch.eye(2 * count, device=device)
     bends = torch.kron(torch.eye(count, device=device).diff(2, dim=0), identity[:2, :2].contiguous()) / scale
-    bending = BENDING * bends.T @ bends
+    prior = BENDING * bends.T @ bends + tether / scale**2 * identity
+    pull = tether / scale**2 * anchor.flatten(1)[:, None]
     nudges = pad(NUDGE * identity, (0, 0, 1, 0))
     dampings = torch.tensor(DAMPINGS, device=device)[:, None, None, None] * identity
 
@@ -47,15 +53,17 @@ def improved_key_points(key_points: Tensor, assessment: Assessment, decoder: Dec
     for _ in range(NEWTON_ROUNDS):
         changes = changes_to(points + nudges)
         jacobian = (changes[:, 1:] - changes[:, :1]) / NUDGE
-        downhill = jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT - bending @ points.mT
-        hessian = jacobian.flatten(2) @ curved(jacobian).mT + bending
+        downhill = jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT + pull.mT - prior @ points.mT
+        hessian = jacobian.flatten(2) @ curved(jacobian).mT + prior
         moves = torch.linalg.solve(hessian + dampings, downhill.expand(len(DAMPINGS), -1, -1, -1))[..., 0].transpose(
             0, 1
         )
         moves = moves * (LONGEST_MOVE / moves.abs().amax(2, keepdim=True)).clamp(max=1)
         trials = points + pad(moves, (0, 0, 1, 0))
         changes = changes_to(trials)
-        costs = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum(2) + (trials @ bending * trials).sum(2)
+        costs = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum(2) + (
+            (trials @ prior - 2 * pull) * trials
+        ).sum(2)
         points = trials.take_along_dim(costs.argmin(1)[:, None, None], 1)
     return points.reshape(batch, count, 2)
 
