@@ -15,7 +15,7 @@ from torch.nn.functional import pad, pixel_shuffle
 
 from plgui.estimate.evidence import Evidence
 from plgui.restore.solver import Block
-from plgui.runtime.device import fast_precision
+from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import around_origin, fast_size, filtered, gaussian, laplacian, power, transfer
 
 SIZE = 36
@@ -84,7 +84,7 @@ class Proposer(nn.Module):
             for strength, least in self.strengths.exp()
         ]
         with fast_precision(device):
-            seen = torch.cat([*sharpened, 0.5 * gradients.noise], 1).contiguous(memory_format=torch.channels_last)
+            seen = for_convolution(torch.cat([*sharpened, 0.5 * gradients.noise], 1))
             sketches = pixel_shuffle(self.sketcher(seen).contiguous(), 2).float()
         edges = rfft2(sketches.unflatten(1, (SKETCHES, 2)) * (gradients.noise[:, None] > 0))
         cross, energy = (edges.conj() * spectrum[:, None]).sum(2), power(edges).sum(2)
@@ -98,9 +98,7 @@ class Proposer(nn.Module):
         current = kernels[:, None]
         facts = [6 * current.sqrt(), (current + 1e-4).log() / 3 + 2.5, (noise + 1e-3).log().expand_as(current) / 3]
         with fast_precision(device):
-            scores = self.drawer(
-                torch.cat([(clues / 2).asinh(), *facts], 1).contiguous(memory_format=torch.channels_last)
-            )
+            scores = self.drawer(for_convolution(torch.cat([(clues / 2).asinh(), *facts], 1)))
         return (3 * scores.float()).flatten(1).log_softmax(1).view_as(kernels), edges[:, 0]
 
 

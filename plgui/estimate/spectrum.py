@@ -30,7 +30,7 @@ CONFIDENCE = 10.0
 """How many independent readings each frequency counts as, against the priors."""
 BENDING = 0.01
 PRIORS = ((0, 100), (-0.8, 0.3), (0, 0.6), *((0, width) for width in (0.35, 0.35, 0.35, 0.25, 0.2, 0.2, 0.15, 0.15)))
-"""The mean and width of each term of log S: its level, its slope, the lens's softness, and the harmonics 2, 4, 6 and 8."""
+"""The mean and width of each term of log S: level, slope, the lens's softness, and harmonics 2, 4, 6 and 8."""
 
 
 def spectral_paths(gradients: Gradients, seed_path: Array, longest: float) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,7 @@ from torch.fft import irfft2, rfft2
 from torch.nn.functional import leaky_relu_, pixel_shuffle
 
 from plgui.restore.observation import Observation
-from plgui.runtime.device import fast_precision
+from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import around_origin, filtered, gaussian, laplacian, power
 
 INSET = 16
@@ -80,7 +80,9 @@ class Solver(nn.Module):
         read_share = (floor / surround_noise[:, :1].square()).expand_as(counts[:, :1])
         light = surround_noise.log() * 0.7 - 1
         with fast_precision(device):
-            features = self.context(_channels_last([light, observation.seen, observation.clipped, read_share]))
+            features = self.context(
+                for_convolution(torch.cat([light, observation.seen, observation.clipped, read_share], 1))
+            )
 
         weight, unclipped = observation.seen / observation.density, 1 - observation.clipped
         for index, refiner in enumerate(self.refiners):
@@ -95,10 +97,11 @@ class Solver(nn.Module):
             noise = (scene.detach().clamp(min=0) + floor).sqrt()
             scale = noise / balance
             tone = contrast * (scene - typical) / (noise + typical_noise)  # Anscombe's root, linear below zero.
-            inputs = _channels_last([tone, steps[0] / scale, steps[1] * balance])
-            inputs = (inputs / INPUT_LIMIT).tanh() * (INPUT_GAIN * INPUT_LIMIT)
+            inputs = torch.cat([tone, steps[0] / scale, steps[1] * balance], 1)
+            # This is a tanh, which on some processors takes a quarter of the solver's time when asked for by name.
+            inputs = (inputs.mul_(2 / INPUT_LIMIT).sigmoid_() - 0.5).mul_(2 * INPUT_GAIN * INPUT_LIMIT)
             with fast_precision(device):
-                change, features = refiner(inputs, features, summary)
+                change, features = refiner(for_convolution(inputs), features, summary)
             scene = torch.addcmul(scene, scale, change)
         return scene.roll((-INSET, -INSET), (2, 3))
 
@@ -153,7 +156,3 @@ class Block(nn.Module):
 def _balance(light: Tensor, noise: Tensor) -> Tensor:
     """Scales a value in units of the noise so that a scene's detail is near 1, from starlight to daylight."""
     return (1 + noise / (light + 1)) / (0.25 * noise + 1)
-
-
-def _channels_last(planes: list[Tensor]) -> Tensor:
-    return torch.cat(planes, 1).contiguous(memory_format=torch.channels_last)

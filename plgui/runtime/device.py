@@ -10,9 +10,9 @@ import torch
 
 from plgui.runtime.errors import PlguiError
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-KEPT_BYTES = 256 << 20
-"""Freed memory that the allocator keeps: more makes the solver no faster, and raises the peak."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+ALLOCATOR_SETTINGS = {M_TRIM_THRESHOLD: 1 << 30, M_MMAP_THRESHOLD: 64 << 20, M_ARENA_MAX: 1}
+"""They keep a tile's working memory for the next tile, and hand back only whole pictures."""
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -45,14 +45,22 @@ def fast_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=_has_bfloat16(device))
 
 
+def for_convolution(planes: torch.Tensor) -> torch.Tensor:
+    """Pictures in the precision and layout that convolutions want. Narrowing first halves what has to be moved."""
+    narrow = planes.to(torch.bfloat16) if _has_bfloat16(planes.device) else planes
+    return narrow.contiguous(memory_format=torch.channels_last)
+
+
 @cache
 def _has_bfloat16(device: torch.device) -> bool:
     if os.environ.get("PLGUI_PRECISION") == "float32":
         return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    # The second test honours ONEDNN_MAX_CPU_ISA.
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    # The last test honours ONEDNN_MAX_CPU_ISA.
+    return device.type == "cpu" and bool(
+        torch.cpu.get_capabilities().get("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
 
 
 @cache
@@ -70,5 +78,5 @@ def _cuda_problem() -> str | None:
 def _keep_freed_memory() -> None:
     """glibc hands large blocks back to the system at once, and faulting them in again costs a third of the time."""
     if platform.libc_ver()[0] == "glibc":
-        for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(setting, KEPT_BYTES)
+        for setting, value in ALLOCATOR_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)

@@ -53,7 +53,7 @@ def gaussian(shape: Sequence[int], sigma: float, device: torch.device) -> Tensor
 
 def fast_size(least: int) -> int:
     """The next length that the FFT is quick at and that the solver can halve three times."""
-    return min(n for n in (odd << twos for odd in (1, 3, 5, 7, 9, 15) for twos in range(3, 16)) if n >= least)
+    return min(n for n in (odd << twos for odd in (1, 3, 5, 7, 9, 15, 25, 27) for twos in range(3, 16)) if n >= least)
 
 
 def _lags(count: int, period: int, device: torch.device) -> Tensor:

@@ -47,6 +47,15 @@ def kernel_of(key_points: Array, thickness: float = THICKNESS) -> Array:
     return render(key_points.astype(np.float32), kernel_size(key_points, thickness), np, thickness)
 
 
+def span(kernel: Array) -> int:
+    """The longer side of the box that holds the origin and all but a trace of the kernel's light."""
+    sides = []
+    for profile in (np.abs(kernel).sum(0), np.abs(kernel).sum(1)):
+        ends = np.searchsorted(profile.cumsum() / profile.sum(), [0.002, 0.998])
+        sides.append(np.ptp([*ends, len(profile) // 2]) + 1)
+    return int(max(sides))
+
+
 def reduced_kernel(kernel: Array, factor: int) -> Array:
     """The same blur as it acts on means over factor by factor blocks: each pixel is shared between its neighbours."""
     down, across = (_sharing(side, factor) for side in kernel.shape)
