@@ -29,6 +29,7 @@ LEAST_HEAT = 1.12
 BRIGHTEST = 100.0
 """It adds enough noise to bring the mean count down to this. In a cleaner picture the search stalls, and a small
 error in the right path costs more than a wrong path does."""
+LEAST_GAP = 24
 BORDER = 14
 """Samples fade in over about this many pixels. At the edge the solver is guessing, which would stretch the path."""
 BROADEST_DETAIL = 5.0
@@ -56,7 +57,8 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
     heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
     device, size, count = kernels.device, kernels.shape[-1], len(kernels)
     height, width = evidence.counts.shape[-2:]
-    canvas = fast_size(height + 24), fast_size(width + 24)
+    gap = max(LEAST_GAP, size - LEAST_GAP // 2)
+    canvas = fast_size(height + gap), fast_size(width + gap)
     signs = torch.randint(2, evidence.counts.shape, generator=torch.Generator().manual_seed(seed)).to(device) * 2 - 1
     # Counted in units of `heat` photons, the probed samples have just the noise that the solver expects.
     samples, variance = evidence.counts / heat, evidence.variance / heat

@@ -13,7 +13,7 @@ from plgui.estimate.level import RACE_STEPS, Level, Trail
 from plgui.estimate.objective import mean_risk
 from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.region import resized
-from plgui.estimate.starts import PROPOSER_ROUNDS, WIDEST, initialize, scales
+from plgui.estimate.starts import PROPOSER_ROUNDS, WIDEST, initialize, scales, variations
 from plgui.estimate.verdict import reason_to_discard, reason_to_stop, shake_found
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -25,8 +25,10 @@ from plgui.shake.model import STEADY, Shake
 Outcome = TypeVar("Outcome")
 
 LATENT_STEPS, FULL_SIZE_STEPS = 4, 4
-REFINE_STEPS = 18
-"""In place of the race and the latent steps, for a user's path, which may be further off than a proposed one."""
+REFINE_STEPS = 10
+"""In place of the latent steps, for a user's path, which may be further off than a proposed one."""
+SHORTEST_REDUCED = 7
+"""A path shorter than this at its scale is lost in the line's own thickness, and is searched at full size."""
 TETHER, USER_TETHER = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
 LATENT_SIDE, FULL_SIDE, WIDEST_FULL_SIDE = 320, 416, 768
@@ -46,18 +48,20 @@ def search(
         if verdict := reason_to_stop(starts):
             yield Progress(Stage.INITIALIZE, 1, STEADY, verdict)
             return
-        trails, scale, steps = [Trail(path, path, TETHER) for path in starts.paths], starts.scale, LATENT_STEPS
+        paths, scale, tether, steps = list(starts.paths), starts.scale, TETHER, LATENT_STEPS
     else:
         path = trajectory.centred(start)
-        trails, scale, steps = [Trail(path, path, USER_TETHER)], photo.cell, REFINE_STEPS
-    trail, raced = trails[0], 0.2
-    yield Progress(Stage.INITIALIZE, 0.2, Shake.along(trail.path))
+        scale, tether, steps = _fitting_scale(photo, path, photo.cell), USER_TETHER, REFINE_STEPS
+        paths = variations(Evidence.of(photo, resized(photo, region, LATENT_SIDE * scale), scale, device), path)
+    yield Progress(Stage.INITIALIZE, 0.2, Shake.along(paths[0]))
 
-    level = Level.of(photo, region, _fitting_scale(photo, trail.path, scale), LATENT_SIDE, early, device)
-    if len(trails) > 1:
-        raced = 0.45
-        trail = yield from _reported(level.race(trails), Stage.SEARCH, 0.2, raced, RACE_STEPS * len(trails))
-    trail = yield from _reported(level.descend(trail, steps, seed=200), Stage.SEARCH, raced, 0.55, steps)
+    scale = _fitting_scale(photo, paths[0], scale)
+    if trajectory.extent(paths[0]) < min(SHORTEST_REDUCED * scale, WIDEST):
+        scale = 1
+    level = Level.of(photo, region, scale, LATENT_SIDE, early, device)
+    race = level.race([Trail(path, path, tether) for path in paths])
+    trail = yield from _reported(race, Stage.SEARCH, 0.2, 0.45, RACE_STEPS * len(paths))
+    trail = yield from _reported(level.descend(trail, steps, seed=200), Stage.SEARCH, 0.45, 0.55, steps)
 
     extent = trajectory.extent(trail.path)
     side = int(np.clip(6 * extent, FULL_SIDE, WIDEST_FULL_SIDE))

@@ -31,6 +31,7 @@ EDGE_SIDE, LEAST_COUNT_FOR_EDGES = 352, 40
 SMALLEST_SURVEY = 150
 COARSEST_SCALE = 8
 PROPOSER_ROUNDS = 7
+STRETCH = 1.25
 MISFIT_WEIGHT = 0.05
 """Trades a path's spectral misfit against its distance, in nats, from the proposer's drawing."""
 BLANK, MOST_STRAY = 1e-4, 0.15
@@ -64,7 +65,7 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
         evidence = Evidence.of(photo, resized(photo, region, SURVEY_SIDE * scale), scale, device)
         gradients = proposer.Gradients.of(evidence)
         for _ in range(PROPOSER_ROUNDS):
-            drawing = proposer.recentred(_shipped_proposer(device)(gradients, drawing)[0].exp())
+            drawing = _redrawn(gradients, drawing)
             yield None
         path = traced(drawing[0].cpu().numpy())
         yield scale * path
@@ -85,6 +86,19 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
         yield None
         chosen.append(traced(edge_kernel(Evidence.of(photo, resized(photo, region, EDGE_SIDE * scale), scale, device))))
     return Starts(scale * np.stack(chosen), scale, drawing[0].cpu().numpy(), -float(misfit[likeliest]))
+
+
+def variations(evidence: Evidence, path: Array) -> list[Array]:
+    """A user's path, then a longer one and the proposer's reading of it: a search cannot grow a path far by itself."""
+    gradients, scale = proposer.Gradients.of(evidence), evidence.scale
+    drawing = exact_kernels(torch.tensor(path / scale, device=evidence.counts.device)[None], proposer.SIZE)
+    for _ in range(PROPOSER_ROUNDS):
+        drawing = _redrawn(gradients, drawing)
+    return [path, STRETCH * path, scale * traced(drawing[0].cpu().numpy(), len(path))]
+
+
+def _redrawn(gradients: proposer.Gradients, drawing: Tensor) -> Tensor:
+    return proposer.recentred(_shipped_proposer(drawing.device)(gradients, drawing)[0].exp())
 
 
 def _disagreement(kernels: Tensor, drawing: Tensor) -> tuple[Array, Array]:

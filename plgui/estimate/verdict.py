@@ -17,8 +17,8 @@ GAIN_FOR_CORE = 45.0
 """The closer a drawing comes to a dot, the more the spectrum has to speak for a shake: this much for each share."""
 LEAST_GAIN = 1.5
 SHORTEST_SHAKE = 2.5
-GROSS_MISFIT = 0.05
-"""A right kernel's risk for each sample is never this far above a dot's."""
+GROSS_MISFIT = 0.1
+"""A risk for each sample this far above a dot's shows that a JPEG's tone curve has bent its light too much."""
 
 NO_SHAKE = Verdict(Finding.NO_SHAKE, "the edges look sharp, so only the noise is removed.")
 
@@ -37,7 +37,7 @@ def reason_to_discard(evidence: Evidence, kernel: Array, path: Array) -> Verdict
     """Why a finished search's result should not be used, if it should not."""
     if trajectory.extent(path) < SHORTEST_SHAKE:
         return NO_SHAKE
-    if mean_risk(evidence, kernel) > mean_risk(evidence, kernel_of(0 * path)) + GROSS_MISFIT:
+    if evidence.processed and mean_risk(evidence, kernel) > mean_risk(evidence, kernel_of(0 * path)) + GROSS_MISFIT:
         return Verdict(Finding.UNSURE, "no path that was found fits the picture, so only the noise is removed.")
     return None
 

@@ -19,7 +19,7 @@ def repair_hot_pixels(samples: Array, period: int, noise: Noise) -> None:
         excess[row::period, column::period] = plane - cv2.medianBlur(plane, 3)
     ring = np.ones((5, 5), np.uint8)
     ring[2, 2] = 0
-    rivals = cv2.dilate(excess, ring)
+    rivals: Array = cv2.dilate(excess, ring)
     rivals *= ISOLATION
     suspects = np.nonzero(excess > rivals)
     expected = samples[suspects] - excess[suspects]

@@ -18,7 +18,7 @@ from plgui.shake.convolution import fast_size, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
 
-LEAST_HALO = 18
+LEAST_HALO = 28
 """Around a tile, besides a share of the kernel's span. Less is quicker, and lets seams show."""
 LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
@@ -33,7 +33,7 @@ def shipped_solver(colours: int, device: torch.device) -> Solver:
 def restore(photo: Photo, shake: Shake, box: Box, device: torch.device) -> Array:
     """The scene inside `box`, as (height, width, colours) sensor values."""
     kernel = shake.kernel
-    halo = aligned(LEAST_HALO + 0.7 * span(kernel))
+    halo = aligned(LEAST_HALO + 0.5 * span(kernel))
     window = box.grown(halo).overlap(photo.frame)
     # Where the halo ends at the frame, the gap takes its place and holds the scene that the shake swept in.
     canvas = [
