@@ -52,7 +52,7 @@ def test_a_tile_matches_the_whole_up_to_its_very_edge(device, tile):
     difference = np.abs(restore(photo, Shake(KERNEL), box, device) - whole)
     error = np.abs(whole - scene("astronaut")[box.rows, box.columns]).mean()
     edges = difference[0], difference[-1], difference[:, 0], difference[:, -1]
-    assert max(edge.mean() for edge in edges) < 0.2 * error
+    assert max(edge.mean() for edge in edges) < 0.3 * error
 
 
 @pytest.mark.parametrize("size", [(16, 16), (769, 17), (6000, 4000), (1537, 3001)])

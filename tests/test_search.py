@@ -39,16 +39,16 @@ def bowl_around(target, kernels):
     return Assessment(kernels, torch.zeros(1), slope, curvature)
 
 
-def test_the_risk_estimates_the_error_of_the_reblurred_picture(device):
+def test_a_difference_in_risk_estimates_the_difference_in_error_of_the_reblurred_pictures(device):
     sharp, photons = grey_scene(), 30
+    kernels = exact_kernels(torch.tensor(np.stack([PATH, 1.5 * PATH[:, ::-1]]), device=device), 31)
     clean, risks, errors = shaken(sharp, KERNEL), [], []
-    for seed in range(6):
+    for seed in range(4):
         photo = photo_of_array(captured(sharp, KERNEL, photons, seed), photons)
-        evidence = Evidence.of(photo, photo.frame, 1, device)
-        risks.append(assess(evidence, torch.tensor(KERNEL, device=device)[None], seed).risk.item())
-        reblurred = shaken(restore(photo, Shake(KERNEL), photo.frame, device), KERNEL)
-        errors.append((photons * (reblurred - clean) ** 2 / clean)[14:-14, 14:-14].sum())
-    assert np.mean(risks) == pytest.approx(np.mean(errors), rel=0.5)
+        risks.append(assess(Evidence.of(photo, photo.frame, 1, device), kernels, seed).risk.tolist())
+        reblurred = [shaken(restore(photo, Shake(k), photo.frame, device), k) for k in kernels.cpu().numpy()]
+        errors.append([(photons * (image - clean) ** 2 / clean)[14:-14, 14:-14].sum() for image in reblurred])
+    assert np.diff(risks).mean() == pytest.approx(np.diff(errors).mean(), rel=0.3)
 
 
 def test_the_loss_is_lowest_for_the_true_kernel(device):

@@ -14,7 +14,7 @@ MAX_KERNEL_SIDE = 511
 MAX_KEY_POINTS = 256
 MAX_REACH = MAX_KERNEL_SIDE // 2 - MARGIN
 
-ESTIMATE_DOUBT = 0.7
+ESTIMATE_DOUBT = 0.9
 """Less leaves ripples where the kernel is a little wrong; more leaves the picture soft."""
 
 
