@@ -28,6 +28,7 @@ class KernelView(QWidget):
         self._centre, self._span = np.zeros(2), LEAST_SPAN
         self._hovered: int | None = None
         self._held: tuple[int, Array] | None = None
+        self._moved = False
         self.setMouseTracking(True)
         self.setMinimumSize(220, 180)
         self.setAccessibleName("Kernel and key points")
@@ -51,8 +52,7 @@ class KernelView(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self._point_at(event.position())
         if index is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._held = index, self.key_points[index] - self._to_path(event.position())
-            self.dragged.emit(self.key_points, False)
+            self._held, self._moved = (index, self.key_points[index] - self._to_path(event.position())), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._held is None:
@@ -62,12 +62,14 @@ class KernelView(QWidget):
             return
         (index, offset), points = self._held, self.key_points.copy()
         points[index] = self._to_path(event.position()) + offset
+        self._moved = True
         self.dragged.emit(points, False)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._held is not None and event.button() == Qt.MouseButton.LeftButton:
             self._held = None
-            self.dragged.emit(self.key_points, True)
+            if self._moved:  # A mere click must not cost the search or its fine-tuning.
+                self.dragged.emit(self.key_points, True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

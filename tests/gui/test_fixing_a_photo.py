@@ -25,6 +25,8 @@ def test_open_drag_refine_and_export(qtbot, window, shot, tmp_path):
         plot.points[-1],
     )
 
+    QTest.mouseClick(view, LEFT, pos=view.to_widget(points[3]).toPoint())
+    assert session.verdict is not None, "a click is no drag"
     drag_key_point(window, 3, (30, -30), release=False)
     assert not np.array_equal(view.kernel, kernel), "the kernel is redrawn without waiting for the worker"
     assert np.flatnonzero((view.key_points != points).any(1)).tolist() == [3]
