@@ -66,6 +66,7 @@ def test_a_blank_picture_stays_blank(value):
         ({"image": np.zeros((32, 32, 4))}, "float array"),
         ({"image": np.full((32, 32), np.nan)}, "NaN"),
         ({"image": np.zeros((4, 32))}, "at least 16"),
+        ({"image": -np.ones((32, 32))}, "negative"),
         ({"photons": 0}, "photons"),
         ({"exposure": float("nan")}, "exposure"),
         ({"decoder": "best"}, "decoder"),

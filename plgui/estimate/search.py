@@ -43,7 +43,7 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     early, late = DECODERS[decoder]
     if start is None:
-        count = (PROPOSER_ROUNDS + 1) * len(scales(photo)) + 1
+        count = PROPOSER_ROUNDS * len(scales(photo)) + 1
         starts = yield from _reported(initialize(photo, region, device), Stage.INITIALIZE, 0, 0.2, count)
         if verdict := reason_to_stop(starts):
             yield Progress(Stage.INITIALIZE, 1, STEADY, verdict)

@@ -58,8 +58,8 @@ def scales(photo: Photo) -> list[int]:
     return [photo.cell, *fitting]
 
 
-def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Array | None, None, Starts]:
-    """Work from coarse to fine for as long as the path fits, yielding each scale's path in sensor pixels."""
+def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[None, None, Starts]:
+    """Work from coarse to fine for as long as the path fits, pausing after each short step."""
     drawing = proposer.blob(device)
     for scale in reversed(scales(photo)):
         evidence = Evidence.of(photo, resized(photo, region, SURVEY_SIDE * scale), scale, device)
@@ -68,7 +68,6 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Arr
             drawing = _redrawn(gradients, drawing)
             yield None
         path = traced(drawing[0].cpu().numpy())
-        yield scale * path
         if scale == photo.cell or 2 * trajectory.extent(path) > WIDEST:
             break
         drawing = proposer.recentred(drawing, zoom=2)

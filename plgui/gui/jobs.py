@@ -26,8 +26,8 @@ from plgui.shake.renderer import reduced_kernel
 OVERVIEW_SIDE = 2000
 DRAFT_PIXELS = 600_000
 """A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
-SEARCH_SHARE = 0.5
-"""The least share of the time that a search gets. The rest goes to plotting it and to drafts."""
+SEARCH_SHARE = 0.4
+"""A search is drafted only while it is getting this share of the time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def loss(photo: Photo, region: Box, shake: Shake, device: str) -> Iterator[float
 
 
 def search(photo: Photo, region: Box, start: Array | None, device: str) -> Iterator[tuple[Progress, bool]]:
-    """Each step, and whether the search has earned the time to have it plotted and drafted."""
+    """Each step, and whether the search has earned the time to have it drafted."""
     from plgui.estimate.search import search as search_steps
     from plgui.runtime.device import choose_device
 

@@ -150,15 +150,15 @@ class Session(QObject):
         self.shake_changed.emit()
 
     def _on_progress(self, step: tuple[Progress, bool]) -> None:
-        (progress, worth_showing), previous = step, self.progress
+        progress, worth_drafting = step
         self.progress, self.verdict = progress, progress.verdict
         if progress.shake is not None:
             self.shake = progress.shake
             self.shake_changed.emit()
-            last, new_stage = progress.verdict is not None, previous is not None and previous.stage != progress.stage
-            if last or worth_showing:
+            last = progress.verdict is not None
+            if last or worth_drafting:
                 self.preview.show_shake(self.shake, settled=last)
-            if last or ((worth_showing or new_stage) and not self.worker.busy(Lane.LOSS)):
+            if last or not self.worker.busy(Lane.LOSS):
                 self._measure(progress.stage)
         self.status_changed.emit()
 

@@ -53,6 +53,8 @@ def photo_of_array(image: Array, photons: float | None) -> Photo:
     samples = np.ascontiguousarray(np.atleast_3d(image), np.float32)
     if not np.isfinite(samples).all():
         raise PlguiError("The image holds NaN or infinite values.")
+    if samples.mean() < -0.5 * samples.std():
+        raise PlguiError("The image is mostly negative, but it must hold light, with black at 0.")
     noise = measure_noise(samples, None, math.inf) if photons is None else Noise(photons)
     return Photo(samples, noise, clip=math.inf, rendered=True)
 

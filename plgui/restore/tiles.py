@@ -20,6 +20,8 @@ from plgui.shake.renderer import span
 
 LEAST_HALO = 28
 """Around a tile, besides a share of the kernel's span. Less is quicker, and lets seams show."""
+MOST_COUNT_IN_DOUBT = 150.0
+"""With an estimated kernel, a cleaner photo is treated as this noisy, or the kernel's errors show as ripples."""
 LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
 
@@ -33,6 +35,7 @@ def shipped_solver(colours: int, device: torch.device) -> Solver:
 def restore(photo: Photo, shake: Shake, box: Box, device: torch.device) -> Array:
     """The scene inside `box`, as (height, width, colours) sensor values."""
     kernel = shake.kernel
+    heat = max(1.0, shake.doubt * photo.mean_count / MOST_COUNT_IN_DOUBT)
     halo = aligned(LEAST_HALO + 0.5 * span(kernel))
     window = box.grown(halo).overlap(photo.frame)
     # Where the halo ends at the frame, the gap takes its place and holds the scene that the shake swept in.
@@ -40,11 +43,14 @@ def restore(photo: Photo, shake: Shake, box: Box, device: torch.device) -> Array
         fast_size(min(side + 2 * halo + LEAST_GAP, held + max(reach, 2 * LEAST_GAP)))
         for side, held, reach in zip((box.height, box.width), (window.height, window.width), kernel.shape, strict=True)
     ]
+    counts, seen, clipped = sensor_counts(photo, window, device)
     observation = Observation.of(
-        *sensor_counts(photo, window, device),
+        counts / heat,
+        seen,
+        clipped,
         canvas,
-        read=photo.noise.read,
-        typical=photo.mean_count,
+        read=photo.noise.read / heat,
+        typical=photo.mean_count / heat,
         processed=photo.noise.processed,
     )
     spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
@@ -53,7 +59,7 @@ def restore(photo: Photo, shake: Shake, box: Box, device: torch.device) -> Array
     )
     inner = box.within(window)
     return np.asarray(
-        (scene[0, :, inner.rows, inner.columns] / photo.noise.photons).permute(1, 2, 0).contiguous().cpu()
+        (scene[0, :, inner.rows, inner.columns] * (heat / photo.noise.photons)).permute(1, 2, 0).contiguous().cpu()
     )
 
 
