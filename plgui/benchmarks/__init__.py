@@ -1,1 +1,1 @@
-"""Every figure that the docs quote."""
+"""Quality and speed, measured on simulated shots."""
