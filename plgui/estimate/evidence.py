@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, max_pool2d, pad
 
+from plgui.estimate.region import resized
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.tiles import sensor_counts
@@ -49,6 +50,11 @@ class Evidence:
         variance = light.clamp(min=0.06 * typical) + read + 0.05
         trusted = seen * (_box_sums(clipped.amax(1, keepdim=True), 2 * LAMP_MARGIN + 1) < 0.5)
         return cls(counts, seen, clipped, variance, trusted, read, typical, photo.noise.processed and scale == 1, scale)
+
+    @classmethod
+    def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
+        """A square in or about the region, whose `side` is in pixels of that scale."""
+        return cls.of(photo, resized(photo, region, side * scale), scale, device)
 
 
 def _box_sums(image: Tensor, side: int) -> Tensor:

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 import torch
@@ -10,10 +9,7 @@ from torch import Tensor
 
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.objective import assess
-from plgui.estimate.region import resized
 from plgui.estimate.steps import improved_key_points
-from plgui.photo.model import Photo
-from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake import ktn, trajectory
 from plgui.shake.decoders import Decoder, ktn_kernels
@@ -42,11 +38,6 @@ class Trail:
 class Level:
     evidence: Evidence
     decoder: Decoder
-
-    @classmethod
-    def of(cls, photo: Photo, region: Box, scale: int, side: int, decoder: Decoder, device: torch.device) -> Self:
-        """`side` is in pixels of that scale."""
-        return cls(Evidence.of(photo, resized(photo, region, side * scale), scale, device), decoder)
 
     def race(self, trails: Sequence[Trail]) -> Generator[Array | None, None, Trail]:
         """Take a few steps from each start, and return the best. Only the first start's steps are shown."""

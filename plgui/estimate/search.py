@@ -12,7 +12,6 @@ from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import RACE_STEPS, Level, Trail
 from plgui.estimate.objective import mean_risk
 from plgui.estimate.progress import Progress, Stage
-from plgui.estimate.region import resized
 from plgui.estimate.starts import PROPOSER_ROUNDS, WIDEST, initialize, scales, variations
 from plgui.estimate.verdict import reason_to_discard, reason_to_stop, shake_found
 from plgui.photo.model import Photo
@@ -52,13 +51,13 @@ def search(
     else:
         path = trajectory.centred(start)
         scale, tether, steps = _fitting_scale(photo, path, photo.cell), USER_TETHER, REFINE_STEPS
-        paths = variations(Evidence.of(photo, resized(photo, region, LATENT_SIDE * scale), scale, device), path)
+        paths = variations(Evidence.around(photo, region, scale, LATENT_SIDE, device), path)
     yield Progress(Stage.INITIALIZE, 0.2, Shake.along(paths[0]))
 
     scale = _fitting_scale(photo, paths[0], scale)
     if trajectory.extent(paths[0]) < min(SHORTEST_REDUCED * scale, WIDEST):
         scale = 1
-    level = Level.of(photo, region, scale, LATENT_SIDE, early, device)
+    level = Level(Evidence.around(photo, region, scale, LATENT_SIDE, device), early)
     race = level.race([Trail(path, path, tether) for path in paths])
     trail = yield from _reported(race, Stage.SEARCH, 0.2, 0.45, RACE_STEPS * len(paths))
     trail = yield from _reported(level.descend(trail, steps, seed=200), Stage.SEARCH, 0.45, 0.55, steps)
@@ -66,7 +65,7 @@ def search(
     extent = trajectory.extent(trail.path)
     side = int(np.clip(6 * extent, FULL_SIDE, WIDEST_FULL_SIDE))
     fits = late is exact_kernels or extent <= WIDEST
-    full = Level.of(photo, region, 1, side, late if fits else exact_kernels, device)
+    full = Level(Evidence.around(photo, region, 1, side, device), late if fits else exact_kernels)
     last_steps = (full if fits else level).descend(trail, FULL_SIZE_STEPS, seed=300)
     path = (yield from _reported(last_steps, Stage.SEARCH, 0.55, 0.75, FULL_SIZE_STEPS)).path
 
@@ -83,7 +82,7 @@ def search(
 
 def reblurring_loss(photo: Photo, region: Box, shake: Shake, device: torch.device) -> float:
     """The risk for each sample, with one fixed probe, square and scale, so that any two shakes can be compared."""
-    evidence = Evidence.of(photo, resized(photo, region, FULL_SIDE), 1, device)
+    evidence = Evidence.around(photo, region, 1, FULL_SIDE, device)
     return mean_risk(evidence, shake.kernel)
 
 

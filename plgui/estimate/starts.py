@@ -12,7 +12,6 @@ from torch.fft import irfft2, rfft2
 from plgui.estimate import proposer
 from plgui.estimate.edges import edge_kernel
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.region import resized
 from plgui.estimate.spectrum import spectral_paths
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -62,7 +61,7 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Non
     """Work from coarse to fine for as long as the path fits, pausing after each short step."""
     drawing = proposer.blob(device)
     for scale in reversed(scales(photo)):
-        evidence = Evidence.of(photo, resized(photo, region, SURVEY_SIDE * scale), scale, device)
+        evidence = Evidence.around(photo, region, scale, SURVEY_SIDE, device)
         gradients = proposer.Gradients.of(evidence)
         for _ in range(PROPOSER_ROUNDS):
             drawing = _redrawn(gradients, drawing)
@@ -83,7 +82,7 @@ def initialize(photo: Photo, region: Box, device: torch.device) -> Generator[Non
     chosen = list(paths.cpu().numpy()[list(dict.fromkeys([agreed, likeliest, len(paths) - 1]))])
     if evidence.typical > LEAST_COUNT_FOR_EDGES:
         yield None
-        chosen.append(traced(edge_kernel(Evidence.of(photo, resized(photo, region, EDGE_SIDE * scale), scale, device))))
+        chosen.append(traced(edge_kernel(Evidence.around(photo, region, scale, EDGE_SIDE, device))))
     return Starts(scale * np.stack(chosen), scale, drawing[0].cpu().numpy(), -float(misfit[likeliest]))
 
 
