@@ -1,12 +1,16 @@
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
 from helpers import PATH, scene
 
+from plgui.photo.censoring import black_floor
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import measure_noise
+from plgui.photo.reading import read_photo
 from plgui.shake.renderer import kernel_of
-from plgui.training.shots import shaken
+from plgui.training.shots import Camera, shaken, write_dng
 
 
 def recorded(light, tile, photons, read_noise):
@@ -40,3 +44,34 @@ def test_a_blank_frame_gets_a_usable_model(value):
     noise = measure_noise(np.full((64, 64, 1), value, np.float32), BAYER, 1.0)
     assert 0 < noise.photons < np.inf
     assert noise.read == 0
+
+
+# At 5,000 photons the sharp photograph's own grain is as strong as the noise, and cannot be told from it.
+@pytest.mark.parametrize(
+    ("texture", "photons"), [*product(["none", "shaken", "sharp"], [5, 20, 200]), ("none", 5000), ("shaken", 5000)]
+)
+def test_noise_that_the_camera_cut_off_at_black_is_measured_and_its_shadows_stay_dark(tmp_path, texture, photons):
+    ramp = np.broadcast_to(np.linspace(0, 0.8, 1024, dtype=np.float32)[:, None, None] ** 2, (1024, 1024, 3))
+    light = ramp if texture == "none" else np.tile(scene("astronaut"), (2, 2, 1))
+    light = shaken(light, kernel_of(PATH)) if texture == "shaken" else light
+    write_dng(tmp_path / "a.dng", light, Camera(photons, black=0), np.random.default_rng(0))
+    photo = read_photo(tmp_path / "a.dng")
+    for value in (0.05, 0.4):
+        measured = value / photo.noise.photons + photo.noise.read / photo.noise.photons**2
+        assert measured == pytest.approx(value / photons + (1.8 / photons) ** 2, rel=0.1)
+    if texture == "none":
+        shadows = np.s_[:40, :, 1]
+        assert photo.reduced(2)[shadows].mean() == pytest.approx(light[:80].mean(), abs=0.15 / photons + 1e-4)
+
+
+def test_true_zeros_are_not_taken_for_a_cut():
+    assert black_floor(recorded(scene("astronaut"), BAYER, 8, 0)) == -np.inf
+    assert black_floor(recorded(scene("astronaut"), BAYER, 8, 2).clip(0)) == 0
+
+
+@pytest.mark.parametrize(("stated", "used"), [(1.1, True), (3.0, False), (0.3, False)])
+def test_a_noise_profile_is_used_where_it_agrees_with_the_picture(tmp_path, stated, used):
+    camera = Camera(300, profile=(stated / 300, stated * (1.8 / 300) ** 2))
+    write_dng(tmp_path / "a.dng", scene("astronaut"), camera, np.random.default_rng(0))
+    photons = read_photo(tmp_path / "a.dng").noise.photons
+    assert photons == (pytest.approx(300 / stated) if used else pytest.approx(300, rel=0.1))

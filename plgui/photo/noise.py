@@ -1,19 +1,26 @@
 """The noise model, variance = value / photons + read / photons², and its measurement from one picture."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from plgui.photo.censoring import uncensored
+from plgui.photo.mosaic import repeated
 from plgui.runtime.arrays import Array
 
-BLOCK = 8
+BLOCK, MOSAIC_BLOCK = 8, 12
+"""Sides of the blocks. Of a mosaic only the greens are used, whose close spacing lets in least texture."""
 MOST_BLOCKS = 60_000
 """More blocks than this only take longer."""
 LEVELS = 16
 """How many brightness groups the line is fitted through."""
-FLATTEST_SHARE = 0.12
-"""Fewer blocks let in less texture, but give a noisier figure."""
+FLAT = 1.3
+"""A block counts as flat while its coarse detail is less than this many times the noise."""
+TEXTURE_LEAK = 0.2
+"""The fine detail of a typical texture, for each unit by which its coarse detail is stronger."""
+FLATTEST_SHARE = 0.03
+"""If hardly any block is flat, this share is used. Fewer let in less texture, but give a noisier figure."""
 FEWEST_FLAT_BLOCKS = 12
 SCATTER = 0.1
 """How far from the line a group's variance may lie by chance, as a share."""
@@ -26,13 +33,13 @@ CORRELATED = 1.8
 SMOOTHED_AWAY = 1.6
 """Processing weakens even the coarse grain by about this much. Too low a level is the worse mistake."""
 
-_INDEX = np.arange(BLOCK)
-_COSINES = (
-    np.cos(np.pi / BLOCK * np.outer(_INDEX, _INDEX + 0.5)) * np.sqrt((2 - (_INDEX[:, None] == 0)) / BLOCK)
-).astype("f")
-_FREQUENCY = _INDEX[:, None] + _INDEX
-_FINE = _FREQUENCY >= BLOCK
-_COARSE = (_FREQUENCY > 0) & ~_FINE
+SHADING, FINE = 0.1, 0.6
+"""Of a block's patterns from smoothest to roughest, those before the first share say nothing of its texture, and
+those after the second are its fine detail."""
+MOST_CLIPPED = 0.15
+"""The share of a block's samples that may be at white."""
+AGREEMENT = 1.25
+"""A file's own noise profile is used if it is within this factor of the picture's noise."""
 
 
 @dataclass(frozen=True)
@@ -45,58 +52,77 @@ class Noise:
     """Whether demosaicing or compression has correlated it. `photons` then describes its coarse grain."""
 
 
-def measure_noise(samples: Array, tile: Array | None, clip: float, compressed: bool = False) -> Noise:
-    """Measure a photo's (height, width, planes) samples.
+def measure_noise(
+    samples: Array,
+    tile: Array | None,
+    clip: float,
+    compressed: bool = False,
+    floor: float = -math.inf,
+    profile: tuple[float, float] | None = None,
+) -> Noise:
+    """Measure a photo's (height, width, planes) samples, which were cut off at `floor` and at `clip`.
 
-    Each 8 x 8 block is split into coarse and fine cosines. White noise puts independent shares in the two, so the
-    blocks with the least coarse detail can be picked without bias, and their fine detail is the noise.
+    Each block is split into orthogonal patterns, from smooth to rough. White noise puts independent shares in them, so
+    the blocks with the least coarse detail can be picked without bias, and their fine detail is the noise. `profile`
+    is the slope and intercept that the file states.
     """
     planes = samples.shape[2]
     # The colours of a bitmap share much of their noise, so it is measured on their mean, as the search sees them.
     grey = samples.mean(axis=2) if planes > 1 else samples[..., 0]
     level = max(float(grey[::5, ::5].mean()), 1e-4)
-    gain, dark = _fit_line(list(_single_colours(grey, tile)), clip)
+    used = np.ones((BLOCK, BLOCK), bool) if tile is None else repeated(tile, (MOSAIC_BLOCK, MOSAIC_BLOCK)) == 1
+    gain, dark = _fit_line(grey, used, floor, clip)
     processed = compressed
     if tile is None and min(grey.shape) >= 8 * BLOCK:
         even = grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2]
         halved = (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
-        coarse_gain, coarse_dark = (4 * value for value in _fit_line([halved], clip))
+        coarse_gain, coarse_dark = (4 * value for value in _fit_line(halved, used, -math.inf, clip))
         processed |= coarse_gain * level + coarse_dark > CORRELATED * (gain * level + dark)
         if processed:
             gain, dark = SMOOTHED_AWAY * coarse_gain, SMOOTHED_AWAY * coarse_dark
     gain, dark = planes * gain, planes * dark
+    if profile and 1 / AGREEMENT < (gain * level + dark) / (profile[0] * level + profile[1]) < AGREEMENT:
+        gain, dark = profile
     most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN
     # Where the noise hardly grows with the light, a floor on the gain keeps counts in the range that the solver knows.
     gain = max(gain, level / most, float(np.sqrt(dark)) / 6)
     return Noise(1 / gain, dark / gain**2, bool(processed))
 
 
-def _single_colours(image: Array, tile: Array | None) -> Iterator[Array]:
-    """The densest regular grids of pixels that each see one colour."""
-    if tile is None:
-        yield image
-        return
-    period = 2 if len(tile) == 2 else 3
-    for row, column in np.ndindex(period, period):
-        if np.ptp(tile[row::period, column::period]) == 0:
-            yield image[row::period, column::period]
-
-
-def _fit_line(planes: list[Array], clip: float) -> tuple[float, float]:
-    """The slope and intercept of variance against value, neither below zero."""
-    blocks = np.concatenate([_blocks(plane, MOST_BLOCKS // len(planes)) for plane in planes])
-    highest, lowest = blocks.max((1, 2)), blocks.min((1, 2))
-    blocks = blocks[(highest < 0.98 * clip) & (highest > lowest)]
+def _fit_line(image: Array, used: Array, floor: float, clip: float) -> tuple[float, float]:
+    """The slope and intercept of variance against value, neither below zero, from the `used` pixels of each block."""
+    side, (down, across) = len(used), np.array(image.shape) // len(used)
+    grid = image[: down * side, : across * side].reshape(down, side, across, side).swapaxes(1, 2)
+    stride = max(1, math.ceil(math.sqrt(down * across / MOST_BLOCKS)))
+    blocks = grid[::stride, ::stride][:, :, used].reshape(-1, used.sum())
+    blocks = blocks[((blocks >= 0.98 * clip).mean(1) <= MOST_CLIPPED) & (np.ptp(blocks, axis=1) > 0)]
     if not len(blocks):
         return 0.0, 0.0
-    energy = np.square(_COSINES @ blocks @ _COSINES.T)
-    mean, coarse, fine = blocks.mean((1, 2)), energy[:, _COARSE].mean(1), energy[:, _FINE].mean(1)
-    points = []
-    for group in np.array_split(np.argsort(mean), np.clip(len(mean) // (4 * FEWEST_FLAT_BLOCKS), 1, LEVELS)):
-        count = max(FEWEST_FLAT_BLOCKS, round(FLATTEST_SHARE * len(group)))
-        flat = group[np.argsort(coarse[group])[:count]]
-        points.append((mean[flat].mean(), fine[flat].mean()))
-    return _lower_line(*np.array(points, np.float64).T)
+    energy, count = np.square((blocks - blocks.mean(1, keepdims=True)) @ _patterns(used)), blocks.shape[1]
+    # The very roughest pattern is left out: it holds any mismatch between a mosaic's two greens.
+    coarse, fine = (energy[:, round(SHADING * count) : round(FINE * count)], energy[:, round(FINE * count) : -1])
+    coarse, fine, points = coarse.mean(1), fine.mean(1), []
+    # Were blocks sorted by the very mean that is plotted, its noise would flatten the line.
+    rank, mean = blocks[:, ::2].mean(1), blocks[:, 1::2].mean(1)
+    for group in np.array_split(np.argsort(rank), np.clip(len(mean) // (4 * FEWEST_FLAT_BLOCKS), 1, LEVELS)):
+        order = group[np.argsort(coarse[group])]
+        flattest = order[: max(FEWEST_FLAT_BLOCKS, round(FLATTEST_SHARE * len(group)))]
+        flat = order[: max(len(flattest), np.count_nonzero(coarse[group] < FLAT * fine[flattest].mean()))]
+        points.append((mean[flat].mean(), fine[flat].mean(), coarse[flat].mean()))
+    values, variances, coarser = np.array(points, np.float64).T
+    if not used.all():  # A mosaic's noise is white, so coarse detail beyond it is texture, of which some is fine.
+        variances = np.maximum(variances - TEXTURE_LEAK * (coarser - variances).clip(0), variances / 2)
+    gain, dark = 0.0, 0.0
+    for _ in range(3):
+        gain, dark = _lower_line(*uncensored(values, variances, floor, clip, gain))
+    return gain, dark
+
+
+def _patterns(used: Array) -> Array:
+    """Orthonormal columns, smoothest first: the principal components of a typical scene at those pixels."""
+    places = np.argwhere(used)
+    likeness = np.exp(-np.linalg.norm(places[:, None] - places, axis=2) / 4)
+    return np.linalg.eigh(likeness)[1][:, ::-1].astype(np.float32)
 
 
 def _lower_line(values: Array, variances: Array) -> tuple[float, float]:
@@ -110,10 +136,3 @@ def _lower_line(values: Array, variances: Array) -> tuple[float, float]:
     offset, point = np.unravel_index(costs.argmin(), costs.shape)
     gain = float(np.exp(np.average(gains[offset], weights=1 / (1 + excess[offset, point] ** 2))))
     return gain, gain * float(offsets[offset])
-
-
-def _blocks(plane: Array, most: int) -> Array:
-    down, across = plane.shape[0] // BLOCK, plane.shape[1] // BLOCK
-    grid = plane[: down * BLOCK, : across * BLOCK].reshape(down, BLOCK, across, BLOCK).swapaxes(1, 2)
-    stride = max(1, int(np.ceil(np.sqrt(down * across / most))))
-    return grid[::stride, ::stride].reshape(-1, BLOCK, BLOCK)

@@ -1,10 +1,13 @@
 """RAW files, as linear sensor samples that are not clipped at black."""
 
+import math
 from typing import Any, BinaryIO
 
 import numpy as np
 import rawpy
+import tifffile
 
+from plgui.photo.censoring import black_floor, restore_shadows
 from plgui.photo.defects import repair_hot_pixels
 from plgui.photo.model import Photo, check_size
 from plgui.photo.mosaic import repeated
@@ -16,6 +19,7 @@ from plgui.runtime.errors import PlguiError
 
 UNDECODABLE = "the RAW data is cut off, damaged or in an unsupported format; if it opens elsewhere, convert it to DNG"
 
+NOISE_PROFILE = 51041
 FEWEST_CLIPPED = 30
 """A pile of this many samples at the very top is saturation, and not just the brightest thing in the scene."""
 
@@ -30,12 +34,12 @@ def read_raw(file: BinaryIO) -> Photo | None:
         try:
             check_size(raw.sizes.width, raw.sizes.height)
             raw.unpack()
-            return _photo(raw)
+            return _photo(raw, _noise_profile(file))
         except rawpy.LibRawError as error:
             raise PlguiError(UNDECODABLE) from error
 
 
-def _photo(raw: Any) -> Photo:
+def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
     orientation, sizes = Orientation.from_libraw(raw.sizes.flip), raw.sizes
     stacked = raw.raw_type == rawpy.RawType.Stack
     indices = None if stacked or raw.num_colors != 3 else _colour_indices(raw)
@@ -55,12 +59,30 @@ def _photo(raw: Any) -> Photo:
     samples /= span
     linear_up_to = min(raw.camera_white_level_per_channel or [0]) - blacks.max()
     clip = min(_clip_level(samples), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
-    noise = measure_noise(samples, tile, clip)
+    floor, period = black_floor(samples), 1 if tile is None else len(tile)
+    noise = measure_noise(samples, tile, clip, floor=floor, profile=profile)
     if samples.shape[2] == 1:
-        repair_hot_pixels(samples[..., 0], 1 if tile is None else len(tile), noise)
+        repair_hot_pixels(samples[..., 0], period, noise)
+        if floor > -math.inf:
+            restore_shadows(samples[..., 0], period, floor, 1 / noise.photons, noise.read / noise.photons**2)
     if raw.num_colors == 1:
         return Photo(samples, noise, None, clip, orientation)
     return Photo(samples, noise, tile, clip, orientation, _white_balance(raw), _to_srgb(raw))
+
+
+def _noise_profile(file: BinaryIO) -> tuple[float, float] | None:
+    """The slope and intercept of variance against value that a DNG file states, for green if it has one per colour."""
+    file.seek(0)
+    try:
+        with tifffile.TiffFile(file) as tiff:
+            first = tiff.pages.first
+            pages = (first, *(first.pages or ())) if first.is_dng else ()
+            stated = [page.tags[NOISE_PROFILE].value for page in pages if NOISE_PROFILE in page.tags]  # type: ignore[union-attr]
+        pairs = np.reshape(stated[-1], (-1, 2))
+    except Exception:  # It is only a hint, and most RAW files have none or are no TIFF files.
+        return None
+    slope, intercept = pairs[len(pairs) // 2].tolist()
+    return (slope, max(intercept, 0.0)) if slope > 0 else None
 
 
 def _colour_indices(raw: Any) -> Array:

@@ -12,7 +12,7 @@ from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 
-BLACK, WHITE = 1024, 16383
+WHITE = 16383
 NEUTRAL = np.array([0.55, 1.0, 0.65], np.float32)
 """The simulated sensor's response to white."""
 
@@ -26,6 +26,10 @@ class Camera:
     tile: Array = field(default_factory=lambda: BAYER)
     orientation: int = 1
     """The EXIF tag. Scenes and kernels are given as the sensor saw them."""
+    black: int = 1024
+    """The stored number for no light. At 0 the noise is cut off there, as some cameras do."""
+    profile: tuple[float, float] | None = None
+    """The slope and intercept of variance against value that the file states."""
 
 
 def tremor(rng: np.random.Generator, extent: float, moments: int = 24) -> Array:
@@ -39,6 +43,13 @@ def tremor(rng: np.random.Generator, extent: float, moments: int = 24) -> Array:
     return trajectory.centred(positions * extent / trajectory.extent(positions))
 
 
+def random_path(rng: np.random.Generator, extent: float) -> Array:
+    """A smooth sweep or a tremor."""
+    if rng.random() < 0.55:
+        return trajectory.random_walk(rng, int(rng.integers(3, 11)), extent)
+    return tremor(rng, extent, int(rng.integers(8, 30)))
+
+
 def shaken(scene: Array, kernel: Array) -> Array:
     return cv2.filter2D(scene, -1, np.ascontiguousarray(kernel[::-1, ::-1]), borderType=cv2.BORDER_REFLECT)
 
@@ -48,7 +59,7 @@ def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator
     colours = repeated(camera.tile, light.shape[:2])
     mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons
     counts = rng.poisson(mean) + rng.normal(0, camera.read_noise, mean.shape)
-    numbers = (BLACK + counts * (WHITE - BLACK) / camera.photons).round().clip(0, WHITE).astype(np.uint16)
+    numbers = (camera.black + counts * (WHITE - camera.black) / camera.photons).round().clip(0, WHITE).astype(np.uint16)
     tags = {
         "Make": ("s", 0, "plgui"),
         "Model": ("s", 0, "Simulator"),
@@ -57,12 +68,14 @@ def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator
         "DNGVersion": ("B", 4, (1, 4, 0, 0)),
         "CFARepeatPatternDim": ("H", 2, camera.tile.shape),
         "CFAPattern": ("B", camera.tile.size, camera.tile.ravel().tolist()),
-        "BlackLevel": ("H", 1, BLACK),
+        "BlackLevel": ("H", 1, camera.black),
         "WhiteLevel": ("H", 1, WHITE),
         "ColorMatrix1": ("2i", 9, _fractions(NEUTRAL[:, None] * np.linalg.inv(XYZ_FROM_SRGB))),
         "CalibrationIlluminant1": ("H", 1, 21),
         "AsShotNeutral": ("2I", 3, _fractions(NEUTRAL)),
     }
+    if camera.profile:
+        tags["NoiseProfile"] = "d", 2, camera.profile
     codes = {name: code for code, name in reversed(tifffile.TIFF.TAGS.items())}
     extra = [(codes[name], *value, True) for name, value in tags.items()]
     tifffile.imwrite(path, numbers, photometric="cfa", metadata=None, description=credit, extratags=extra)
