@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import PATH, captured, grey_scene, scene
+from skimage import data
 
 import plgui
 from plgui.benchmarks.scores import psnr
@@ -36,7 +37,7 @@ def bowl_around(target, kernels):
     """A quadratic model whose minimum is the target."""
     curvature = 1e5 * gaussian((48, 48), 1.0, CPU)[None] + 1e3
     slope = torch.fft.irfft2(torch.fft.rfft2(target - kernels, s=(48, 48)) * curvature)[:, :31, :31]
-    return Assessment(kernels, torch.zeros(1), slope, curvature)
+    return Assessment(kernels, torch.zeros(1, 1, 1, 1), slope, curvature)
 
 
 def test_a_difference_in_risk_estimates_the_difference_in_error_of_the_reblurred_pictures(device):
@@ -54,9 +55,12 @@ def test_a_difference_in_risk_estimates_the_difference_in_error_of_the_reblurred
 def test_the_loss_is_lowest_for_the_true_kernel(device):
     photo = photo_of_array(captured(grey_scene(), KERNEL, 100), 100)
     wrong = [STEADY, *(Shake.along(path) for path in (-PATH, 0.6 * PATH, 1.4 * PATH, PATH[:, ::-1]))]
-    true, *others = (search.reblurring_loss(photo, photo.frame, s, device) for s in (Shake.along(PATH), *wrong))
-    assert true < min(others)
-    assert true == pytest.approx(search.reblurring_loss(photo, photo.frame, Shake.along(PATH), device))
+    shakes = Shake.along(PATH), Shake.along(PATH), Shake.along(PATH * 1.01), *wrong
+    true, again, almost, *others = search.reblurring_losses(photo, photo.frame, shakes, device)
+    assert true.value < min(other.value for other in others)
+    assert true.value == pytest.approx(again.value)
+    assert true.ties_with(almost)
+    assert not any(true.ties_with(other) for other in others)
 
 
 def test_key_point_steps_find_the_bottom_of_the_model():
@@ -81,7 +85,7 @@ def test_the_blind_result_is_close_to_the_true_kernels(device, decoder):
     noisy = captured(sharp, KERNEL, 40)
     blind, known = (plgui.deblur(noisy, 40, k, decoder=decoder, device=device.type) for k in (None, KERNEL))
     assert blind.verdict.finding is Finding.SHAKE
-    assert blind.key_points.shape == (8, 2)
+    assert blind.key_points.shape in {(8, 2), (12, 2)}
     assert psnr(blind.image, sharp) > psnr(known.image, sharp) - 0.5
 
 
@@ -124,11 +128,28 @@ def test_a_sharp_photo_is_only_denoised(device, name):
     assert last.verdict.finding is not Finding.SHAKE
 
 
-@pytest.mark.parametrize("kind", ["sky", "stripes"])
-def test_a_picture_that_cannot_show_a_shake_gets_no_streak(kind):
-    profile = np.linspace(0.3, 0.6, 300) if kind == "sky" else np.random.default_rng(0).random(25).repeat(12)
-    result = plgui.deblur(captured(np.tile(profile, (300, 1)), STEADY.kernel, 50), 50)
-    assert result.kernel.size == 1
+@pytest.mark.parametrize("photons", [10, 50, 1000])
+@pytest.mark.parametrize("kind", ["sky", "stripes", "slanted", "text"])
+def test_a_picture_that_invites_a_false_streak_gets_none(kind, photons):
+    bars = np.random.default_rng(0).random(60).repeat(12)
+    pictures = {
+        "sky": np.tile(np.linspace(0.3, 0.6, 300), (300, 1)),
+        "stripes": np.tile(bars[:300], (300, 1)),
+        "slanted": bars[np.add.outer(np.arange(300), np.arange(300))],
+        "text": data.page() / 255,
+    }
+    assert plgui.deblur(captured(pictures[kind], STEADY.kernel, photons), photons).kernel.size == 1
+
+
+def test_pinned_points_stay_while_the_others_find_the_bottom_of_the_model():
+    target, start = exact_kernels(torch.tensor(PATH)[None], 31), torch.tensor(PATH)[None].clone()
+    start[0, 2:5] += 1.5
+    points = start
+    for _ in range(6):
+        model = bowl_around(target, exact_kernels(points, 31))
+        points = improved_key_points(points, model, exact_kernels, points, 0, pinned={0, 1, 7})
+    assert torch.equal(points[0, [0, 1, 7]], start[0, [0, 1, 7]])
+    assert (exact_kernels(points, 31) - target).norm() < 0.15 * target.norm()
 
 
 def test_the_region_avoids_blank_clipped_and_one_way_parts():

@@ -5,7 +5,7 @@ from helpers import PATH
 
 from plgui import PlguiError
 from plgui.shake import trajectory
-from plgui.shake.convolution import around_origin, fast_size, filtered, transfer
+from plgui.shake.convolution import around_origin, fast_size, filtered, small_inverse, transfer
 from plgui.shake.decoders import exact_kernels, ktn_kernels
 from plgui.shake.model import checked_kernel
 from plgui.shake.renderer import kernel_of, reduced_kernel, render
@@ -106,3 +106,9 @@ def test_an_even_kernel_keeps_its_origin():
 def test_bad_kernels_are_refused(given):
     with pytest.raises(PlguiError, match="kernel must"):
         checked_kernel(given)
+
+
+@pytest.mark.parametrize("shape", [(40, 48), (27, 31)])
+def test_the_small_inverse_is_the_middle_of_the_whole_one(shape):
+    image = torch.randn(2, *shape, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(small_inverse(torch.fft.rfft2(image), shape, 9), around_origin(image, 9))

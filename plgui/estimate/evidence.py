@@ -1,15 +1,16 @@
 """One region of a photo at one scale, as the search sees it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, max_pool2d, pad
+from torch.nn.functional import pad
 
 from plgui.estimate.region import resized
-from plgui.photo.model import Photo
+from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
 from plgui.restore.tiles import sensor_counts
 
@@ -36,13 +37,15 @@ class Evidence:
     @classmethod
     def of(cls, photo: Photo, box: Box, scale: int, device: torch.device) -> Self:
         """Grey sums over blocks of whole cells; at scale 1, a mosaic keeps its own samples."""
-        counts, seen, clipped = sensor_counts(photo, box, device)
         read = photo.noise.read
         if scale >= photo.cell:
-            read *= photo.samples.shape[2] * scale**2
-            counts = avg_pool2d(counts.sum(1, keepdim=True), scale, divisor_override=1)
-            clipped = max_pool2d(clipped.amax(1, keepdim=True), scale)
-            seen = torch.ones_like(counts)
+            samples = photo.samples[box.rows, box.columns]
+            sums = block_means(samples, scale).sum(2) * np.float32(scale**2 * photo.noise.photons)
+            planes = sums, photo.clipped_blocks(box, scale)
+            counts, clipped = (torch.tensor(plane, dtype=torch.float32, device=device)[None, None] for plane in planes)
+            seen, read = torch.ones_like(counts), read * samples.shape[2] * scale**2
+        else:
+            counts, seen, clipped = sensor_counts(photo, box, device)
         typical = max(float(counts.sum() / seen.sum()), 0.0)
         # Averaging widely where the light is faint keeps a sample's own noise out of its variance.
         side = 2 * min(8, math.ceil(math.sqrt(40 * counts.shape[1] / (typical + 1))) + 1) + 1
@@ -55,6 +58,12 @@ class Evidence:
     def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
         """A square in or about the region, whose `side` is in pixels of that scale."""
         return cls.of(photo, resized(photo, region, side * scale), scale, device)
+
+    def turned(self, quarters: int) -> Self:
+        planes = {
+            name: value.rot90(quarters, (2, 3)) for name, value in vars(self).items() if isinstance(value, Tensor)
+        }
+        return replace(self, **planes)  # type: ignore[arg-type]
 
 
 def _box_sums(image: Tensor, side: int) -> Tensor:

@@ -18,10 +18,16 @@ FREEDOM = 1.0
 """How far a pixel may move, as a share of the light around it. Pixels far from the path therefore stay dark."""
 NEIGHBOURHOOD = 1.2
 HELD_OUT_BLOCK = 32
+FAINTEST = 1e-4
+WELL_KNOWN = 2.25e4
+"""A frequency of the kernel counts as half known at this curvature."""
 
 
-def fine_tune(evidence: Evidence, kernel: Array) -> Generator[Array, None, Array]:
-    """Yield each step's kernel. Return the last if it improves the quarter of the samples that it was not fitted to."""
+def fine_tune(evidence: Evidence, kernel: Array) -> Generator[Array, None, tuple[Array, float]]:
+    """Yield each step's kernel. Return the last if it improves the quarter of the samples that it was not fitted to.
+
+    With it comes the share of the kernel's spectrum that the picture pins down.
+    """
     device = evidence.counts.device
     rows, columns = (torch.arange(side, device=device) // HELD_OUT_BLOCK for side in evidence.counts.shape[-2:])
     held_out = (2 * rows[:, None] + columns) % 4 == 0
@@ -30,7 +36,11 @@ def fine_tune(evidence: Evidence, kernel: Array) -> Generator[Array, None, Array
     stiffness = 1 / (FREEDOM**2 * around * around.square().sum() + 1e-12)
     tuned = drawn = torch.tensor(kernel, device=device)[None]
     for step in range(STEPS):
-        tuned = torch.lerp(tuned, improved_pixels(assess(fitting, tuned, seed=500 + step), drawn, stiffness), PACE)
+        assessment = assess(fitting, tuned, seed=500 + step)
+        tuned = torch.lerp(tuned, improved_pixels(assessment, drawn, stiffness), PACE)
         yield tuned[0].cpu().numpy()
     before, after = assess(testing, torch.cat([drawn, tuned]), seed=500 + STEPS).risk
-    return tuned[0].cpu().numpy() if after < before else kernel
+    # Without its faintest traces, the kernel takes little room in an edit file.
+    tuned = tuned * (tuned > FAINTEST * tuned.max())
+    known = float((assessment.curvature / (assessment.curvature + WELL_KNOWN)).mean())
+    return (tuned[0] / tuned.sum()).cpu().numpy() if after < before else kernel, known

@@ -16,9 +16,6 @@ from plgui.shake.decoders import Decoder, ktn_kernels
 from plgui.shake.model import MAX_REACH
 from plgui.shake.renderer import kernel_size
 
-RACE_STEPS = 3
-HEAD_START = 20.0
-"""The first start wins a race unless another's risk is lower by this much. Smaller gaps are the probe's noise."""
 ROOM_TO_GROW = 8
 TYPICAL_EXTENT = 20
 """Longer paths than this are allowed to bend in proportion."""
@@ -32,6 +29,9 @@ class Trail:
     start: Array
     tether: float
     """The price of each squared pixel by which a key point has left its start."""
+    pinned: frozenset[int] = frozenset()
+    handicap: float = 0.0
+    """Added to its risk in a race, for each sample."""
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,17 @@ class Level:
     evidence: Evidence
     decoder: Decoder
 
-    def race(self, trails: Sequence[Trail]) -> Generator[Array | None, None, Trail]:
-        """Take a few steps from each start, and return the best. Only the first start's steps are shown."""
+    def race(self, trails: Sequence[Trail], steps: int) -> Generator[Array | None, None, list[Trail]]:
+        """Take a few steps from each start, and return them, best first. Only the first start's steps are shown."""
         finishers, risks = [], []
         for index, trail in enumerate(trails):
-            for step in range(RACE_STEPS):
+            for step in range(steps):
                 path, risk = self._step(trail, seed=100 + step)
                 trail = replace(trail, path=path)
                 yield None if index else path
             finishers.append(trail)
-            risks.append(risk + HEAD_START * bool(index))
-        return finishers[int(np.argmin(risks))]
+            risks.append(risk + trail.handicap * float(self.evidence.trusted.sum()))
+        return [finishers[index] for index in np.argsort(risks)]
 
     def descend(self, trail: Trail, steps: int, seed: int) -> Generator[Array, None, Trail]:
         """Each step has a fresh probe, and so some noise of its own. The last ones are shorter, to average it away."""
@@ -72,8 +72,8 @@ class Level:
         assessment = assess(self.evidence, self.kernel(path), seed)
         length = max(1, trajectory.extent(path) / scale / TYPICAL_EXTENT)
         points = improved_key_points(
-            self._points(path), assessment, self.decoder, self._points(trail.start), trail.tether, length
+            self._points(path), assessment, self.decoder, self._points(trail.start), trail.tether, length, trail.pinned
         )
-        improved = trajectory.centred(scale * points[0].cpu().numpy())
+        improved = path + scale * (points - self._points(path))[0].cpu().numpy()
         farthest = min(MAX_REACH, scale * ktn.REACH) if self.decoder is ktn_kernels else MAX_REACH
         return improved if trajectory.reach(improved) <= farthest else path, float(assessment.risk)

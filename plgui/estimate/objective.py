@@ -14,11 +14,14 @@ points up the marginal likelihood of k. Neither needs back-propagation through t
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.fft import irfft2, rfft2
+from torch.nn.functional import adaptive_avg_pool2d
 
 from plgui.estimate.evidence import Evidence
+from plgui.estimate.loss import Loss
 from plgui.restore.observation import Observation
 from plgui.restore.tiles import shipped_solver
 from plgui.runtime.arrays import Array
@@ -36,6 +39,7 @@ BROADEST_DETAIL = 5.0
 """Shading broader than this blur does not steer: it says little, and its strength magnifies the solver's errors."""
 MOSAIC_SMOOTHING = 0.8
 """Blurs the slope for a mosaic, whose pattern would otherwise print itself on the kernel."""
+LOSS_BLOCKS = 8
 STRIDE = 2.0
 """How many times further than expectation-maximisation a step goes, since the scene will follow the kernel."""
 
@@ -45,10 +49,15 @@ class Assessment:
     """For each of a batch of kernels: loss(k + d) ≈ loss(k) - 2 Σ slope · d + Σ d · ifft(curvature · fft(d))."""
 
     kernels: Tensor
-    risk: Tensor
+    risk_map: Tensor
+    """(batch, 1, height, width): what each pixel adds to the risk."""
     slope: Tensor
     curvature: Tensor
     """The half-plane spectrum of a square, periodic grid that is wider than the kernels."""
+
+    @property
+    def risk(self) -> Tensor:
+        return self.risk_map.sum((1, 2, 3))
 
 
 @torch.inference_mode()
@@ -81,7 +90,7 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
 
     trusted = evidence.trusted * _taper(height, device)[:, None] * _taper(width, device)
     weight, residual = trusted / variance, samples - reblurred
-    risk = (heat * weight * residual.square() + trusted * (2 * echo / nudge - 1)).sum((1, 2, 3))
+    risk = (heat * weight * residual.square() + trusted * (2 * echo / nudge - 1)).sum(1, keepdim=True)
     fit = rfft2(weight * residual, s=canvas) * scene_spectrum.conj()
     charge = rfft2(weight * (probe - echo) - trusted / nudge, s=canvas) * response_spectrum.conj()
     band = _detail_band(canvas, device) * gaussian(canvas, MOSAIC_SMOOTHING * (samples.shape[1] > 1), device)
@@ -91,10 +100,12 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
     return Assessment(kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
 
 
-def mean_risk(evidence: Evidence, kernel: Array) -> float:
+def loss_of(evidence: Evidence, kernel: Array) -> Loss:
     """One kernel's risk for each sample, always with the same probe."""
-    risk = assess(evidence, torch.tensor(kernel, device=evidence.counts.device)[None], seed=0).risk
-    return float(risk / evidence.trusted.sum().clamp(min=1))
+    square = np.pad(kernel, [((max(kernel.shape) - side) // 2,) * 2 for side in kernel.shape])
+    risks = assess(evidence, torch.tensor(square, device=evidence.counts.device)[None], seed=0).risk_map
+    shares = adaptive_avg_pool2d(risks, LOSS_BLOCKS) * risks.numel() / LOSS_BLOCKS**2
+    return Loss((shares / evidence.trusted.sum().clamp(min=1)).flatten().cpu().numpy())
 
 
 def _taper(length: int, device: torch.device) -> Tensor:

@@ -1,9 +1,11 @@
-"""What a search reports as it goes. Nothing here needs torch."""
+"""What a search reports as it goes. Nothing here needs torch or numpy."""
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import TYPE_CHECKING
 
-from plgui.shake.model import Shake
+if TYPE_CHECKING:
+    from plgui.shake.model import Shake
 
 DECODERS = ("auto", "ktn", "exact")
 
@@ -34,7 +36,9 @@ class Progress:
     stage: Stage
     fraction: float
     """Roughly how much of the search is done."""
-    shake: Shake | None = None
+    shake: "Shake | None" = None
     """The best so far, or None if this step changed nothing."""
     verdict: Verdict | None = None
     """Set on the last step only, whose shake is the one to use."""
+    runners_up: tuple["Shake", ...] = ()
+    """Also on the last step only: other paths that the search considered, the likeliest first."""

@@ -1,91 +1,72 @@
 """Initialization: a small network that improves a rough kernel, run again and again from a blob.
 
 Each round deconvolves the picture's gradients g by the current kernel, lets one network draw the sharp edges a that it
-believes in, and solves `k * a = g` for k by least squares. A second network turns those noisy solutions into the next
-kernel. Being trained by cross-entropy, it draws a thin line where it is sure and a haze where it is not.
+believes in, and solves `k * a = g` for k by least squares. A second network turns those noisy solutions, and the
+ripples in the picture's spectrum, into the next kernel. Being trained by cross-entropy, it draws a thin line where it
+is sure and a haze where it is not. A third gives the odds that the camera moved at all.
 """
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.fft import irfft2, rfft2
-from torch.nn.functional import pad, pixel_shuffle
+from torch.nn.functional import pixel_shuffle
 
-from plgui.estimate.evidence import Evidence
+from plgui.estimate.gradients import GRID, Gradients
 from plgui.restore.solver import Block
 from plgui.runtime.device import fast_precision, for_convolution
-from plgui.shake.convolution import around_origin, fast_size, filtered, gaussian, laplacian, power, transfer
+from plgui.shake.convolution import around_origin, gaussian, laplacian, power, small_inverse, transfer
 
 SIZE = 36
 """Side of its kernels, whose origin is pixel SIZE // 2."""
-SKETCHES = 2
+SKETCHES = 3
 """How many different drawings of the edges are solved for."""
+STRENGTHS = ((0.17, 0.026), (2.0, 0.12))
+"""Of a bold and a careful deconvolution: the part in proportion to the noise, and the fixed part."""
+GIST = 7
+"""Side of the middle of the cepstrum, which tells how fast the spectrum falls in each direction."""
 
 
-@dataclass(frozen=True, eq=False)
-class Gradients:
-    """A grey picture's two first differences, scaled by their local strength so that every part of it has a say."""
-
-    values: Tensor
-    """(batch, 2, H, W), fading to 0 at the border and around clipped light."""
-    noise: Tensor
-    """(batch, 1, H, W): the standard deviation of the picture's noise on the same scale."""
-    weight: Tensor
-    """(batch, 1, H, W): that scale."""
-
-    @classmethod
-    def of(cls, evidence: Evidence) -> Self:
-        height, width = evidence.counts.shape[-2:]
-        shape, device = (fast_size(height), fast_size(width)), evidence.counts.device
-
-        def placed(image: Tensor) -> Tensor:
-            return pad(image[..., 1 : height - 1, 1 : width - 1], (1, shape[1] - width + 1, 1, shape[0] - height + 1))
-
-        def blurred(image: Tensor, sigma: float) -> Tensor:
-            return filtered(image, gaussian(shape, sigma, device))
-
-        trusted, variance = placed(evidence.trusted), placed(evidence.variance)
-        values = placed(differences(evidence.counts))
-        energy = blurred(values * trusted, 1.2).square().sum(1, keepdim=True) + 0.05 * variance * trusted
-        energy = blurred(energy, 14).clamp(min=0) + 0.25 * energy.mean() + 1e-6
-        weight = trusted * (2 * blurred(trusted, 3) - 1).clamp(min=0) * energy.rsqrt()
-        return cls(values * weight, variance.sqrt() * weight, weight)
+class Proposal(NamedTuple):
+    logarithms: Tensor
+    """(batch, SIZE, SIZE): of better kernels."""
+    odds: Tensor
+    """(batch,): the log odds that the picture is shaken."""
+    sketch: Tensor
+    """The spectrum of the first drawing of the edges."""
 
 
 class Proposer(nn.Module):
     def __init__(self, width: int = 32) -> None:
         super().__init__()
-        self.strengths = nn.Parameter(torch.tensor([[-1.0, -4.5], [0.5, -2.5]]))
         self.ridges = nn.Parameter(torch.full((SKETCHES, 1, 1), -2.5))
         self.sketcher = nn.Sequential(
             nn.Conv2d(5, width, 4, stride=2, padding=1),
-            Detour(width, 48, Block(48)),
+            Detour(width, 48, Detour(48, 64, Block(64), Block(64)), Block(48)),
             Block(width),
-            nn.Conv2d(width, 4 * 2 * SKETCHES, 3, padding=1, bias=False),
         )
-        self.drawer = nn.Sequential(
-            nn.Conv2d(2 * SKETCHES + 5, width, 3, padding=1),
-            Block(width),
-            Detour(width, 48, Block(48), Detour(48, 64, Block(64), Block(64)), Block(48)),
-            Block(width),
-            nn.Conv2d(width, 1, 3, padding=1, bias=False),
+        self.pen = nn.Conv2d(width, 4 * 2 * SKETCHES, 3, padding=1, bias=False)
+        self.drawer = kernel_network(2 * SKETCHES + 10, width)
+        self.brush = nn.Conv2d(width, 1, 3, padding=1, bias=False)
+        self.judge = nn.Sequential(
+            nn.Linear(2 * width + GIST**2 + 2, 96), nn.SiLU(), nn.Linear(96, 48), nn.SiLU(), nn.Linear(48, 1)
         )
 
-    def forward(self, gradients: Gradients, kernels: Tensor) -> tuple[Tensor, Tensor]:
-        """The logarithms of better kernels, (batch, SIZE, SIZE) like `kernels`, and the first sketch's spectrum."""
-        shape, device = gradients.values.shape[-2:], kernels.device
-        spectrum, blur = rfft2(gradients.values), transfer(kernels[:, None], shape)
+    def forward(self, gradients: Gradients, kernels: Tensor) -> Proposal:
+        """`kernels` are (batch, SIZE, SIZE)."""
+        shape, device, current = gradients.values.shape[-2:], kernels.device, kernels[:, None]
+        spectrum, blur = rfft2(gradients.values), transfer(current, shape)
         noise, roughness = gradients.noise.square().mean((2, 3), keepdim=True), laplacian(shape, device)
         matched, gain = spectrum * blur.conj(), power(blur)
         sharpened = [
             irfft2(matched * (gain + (strength * noise + least) * (roughness + 0.02)).reciprocal(), s=shape)
-            for strength, least in self.strengths.exp()
+            for strength, least in STRENGTHS
         ]
         with fast_precision(device):
-            seen = for_convolution(torch.cat([*sharpened, 0.5 * gradients.noise], 1))
-            sketches = pixel_shuffle(self.sketcher(seen).contiguous(), 2).float()
+            features = self.sketcher(for_convolution(torch.cat([*sharpened, 0.5 * gradients.noise], 1)))
+            sketches = pixel_shuffle(self.pen(features).contiguous(), 2).float()
         edges = rfft2(sketches.unflatten(1, (SKETCHES, 2)) * (gradients.noise[:, None] > 0))
         cross, energy = (edges.conj() * spectrum[:, None]).sum(2), power(edges).sum(2)
         level = energy.mean((2, 3), keepdim=True) + 1e-6
@@ -93,13 +74,58 @@ class Proposer(nn.Module):
         echo = power(spectrum).sum(1, keepdim=True) / shape.numel() - noise * roughness
         # The picture's autocorrelation, and what would be left of it were the kernel right, betray a wrong length.
         unexplained = echo * blur * (gain + (noise + 0.03) * (roughness + 0.05)).reciprocal()
-        clues = around_origin(irfft2(torch.cat([solved, cross / level, echo + 0j, unexplained], 1), s=shape), SIZE)
+        clues = torch.cat(
+            [
+                small_inverse(torch.cat(parts, 1), shape, SIZE)
+                for parts in ([solved, cross / level], [echo + 0j, unexplained])
+            ],
+            1,
+        )
         clues = clues / (clues.square().mean((2, 3), keepdim=True) + 1e-12).sqrt()
-        current = kernels[:, None]
-        facts = [6 * current.sqrt(), (current + 1e-4).log() / 3 + 2.5, (noise + 1e-3).log().expand_as(current) / 3]
+        ripples = _ripples(gradients.spectrum, current)
+        # A larger picture deserves more trust, though none was trained on that is much over 300 pixels.
+        facts = (noise + 1e-3).log() / 3, torch.full_like(noise, math.log(min(shape.numel(), 340**2) / 200**2))
+        planes = [(clues / 2).asinh(), 6 * current.sqrt(), (current + 1e-4).log() / 3 + 2.5]
+        planes += [
+            *(fact.expand_as(current) for fact in facts),
+            (100 * ripples).asinh() / 2,
+            6 * half_turned(current).sqrt(),
+        ]
         with fast_precision(device):
-            scores = self.drawer(for_convolution(torch.cat([(clues / 2).asinh(), *facts], 1)))
-        return (3 * scores.float()).flatten(1).log_softmax(1).view_as(kernels), edges[:, 0]
+            drawn = self.drawer(for_convolution(torch.cat(planes, 1)))
+            scores = self.brush(drawn)
+        logarithms = (3 * scores.float()).flatten(1).log_softmax(1).view_as(kernels)
+
+        middle = slice((SIZE - GIST + 1) // 2, (SIZE + GIST + 1) // 2)
+        on_path = (drawn * logarithms.detach().exp()[:, None]).sum((2, 3)).asinh()
+        liveliness = (features[..., ::2, ::2].float().square().mean((2, 3)) + 1e-3).log() / 2
+        gist = (8 * ripples[:, 0, middle, middle]).asinh()
+        odds = self.judge(torch.cat([part.flatten(1) for part in (on_path, liveliness, gist, *facts)], 1))
+        return Proposal(logarithms, 3 * odds[:, 0], edges[:, 0])
+
+
+def _ripples(spectrum: Tensor, kernels: Tensor) -> Tensor:
+    """The cepstrum, what the kernels leave unexplained of it, and the slope of Whittle's likelihood at the kernels."""
+    grid, device = (GRID, GRID), kernels.device
+    ratio = (spectrum / laplacian(grid, device).clamp(min=0.01)).clamp(min=0.3)
+    blur = transfer(kernels, grid)
+    window = irfft2(gaussian(grid, 2.5, device))
+    gain, steepness = power(blur), laplacian(grid, device) + 0.02
+    seen, passed = (rfft2(irfft2(part) * window / window[0, 0]).real for part in ((ratio - 1) * steepness, gain))
+    scene = seen.clamp(min=0) / (passed.clamp(min=0) + 2e-3) / steepness
+    model = 1 + scene * gain
+    misfit = (ratio / model).log()
+    return around_origin(irfft2(torch.cat([ratio.log() + 0j, misfit + 0j, blur * misfit * scene / model / 3], 1)), SIZE)
+
+
+def kernel_network(planes: int, width: int) -> nn.Module:
+    """A U-Net from clues that are laid out like a kernel, to features."""
+    return nn.Sequential(
+        nn.Conv2d(planes, width, 3, padding=1),
+        Block(width),
+        Detour(width, 48, Block(48), Detour(48, 64, Block(64), Block(64)), Block(48)),
+        Block(width),
+    )
 
 
 class Detour(nn.Module):
@@ -125,9 +151,8 @@ def recentred(kernels: Tensor, zoom: float = 1.0) -> Tensor:
     return moved / moved.sum((1, 2), keepdim=True)
 
 
-def differences(image: Tensor) -> Tensor:
-    """From (batch, 1, H, W) to (batch, 2, H, W): the step to the next row, and to the next column."""
-    return torch.cat([image.roll(-1, axis) - image for axis in (-2, -1)], 1)
+def half_turned(kernels: Tensor) -> Tensor:
+    return kernels.flip((-2, -1)).roll((1, 1), (-2, -1))
 
 
 def blob(device: torch.device) -> Tensor:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from plgui.photo.model import NEAR_CLIP, Photo, block_means
+from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
 
 SIDE = 384
@@ -39,8 +39,7 @@ def best_box(photo: Photo, within: Box, side: int) -> Box:
         return _centred(within.middle, side, within)
     samples = photo.samples[within.rows, within.columns]
     counts = block_means(samples, factor).mean(axis=2) * np.float32(photo.noise.photons)
-    clipped = block_means((samples >= NEAR_CLIP * photo.clip).view(np.uint8) * np.uint8(255), factor).max(axis=2)
-    usable = cv2.dilate(clipped, np.ones((9, 9), np.uint8)) == 0
+    usable = cv2.dilate(photo.clipped_blocks(within, factor).view(np.uint8), np.ones((9, 9), np.uint8)) == 0
     # In units of the noise, and compressed, so that many fair edges count for more than one harsh one.
     level = cv2.GaussianBlur(2 * factor * np.sqrt(counts.clip(0) + photo.noise.read + 0.4), (0, 0), 0.8)
     down, across = np.gradient(level)

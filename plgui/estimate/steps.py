@@ -1,5 +1,7 @@
 """Steps downhill on an Assessment's quadratic model: over the key points, or over the kernel's pixels."""
 
+from collections.abc import Collection
+
 import torch
 from torch import Tensor
 from torch.fft import irfft2, rfft2
@@ -21,11 +23,18 @@ SPLITTING_ROUNDS = 25
 
 @torch.inference_mode()
 def improved_key_points(
-    key_points: Tensor, assessment: Assessment, decoder: Decoder, anchor: Tensor, tether: float, scale: float = 1
+    key_points: Tensor,
+    assessment: Assessment,
+    decoder: Decoder,
+    anchor: Tensor,
+    tether: float,
+    scale: float = 1,
+    pinned: Collection[int] = (),
 ) -> Tensor:
     """Damped Gauss-Newton steps for paths (batch, count, 2), on the model plus tether · Σ (points - anchor)².
 
-    A larger `scale` loosens the tether and the bending, for paths that many times longer than usual.
+    A larger `scale` loosens the tether and the bending, for paths that many times longer than usual. The `pinned`
+    points do not move.
     """
     batch, count, _ = key_points.shape
     size, device = assessment.kernels.shape[-1], key_points.device
@@ -35,6 +44,7 @@ def improved_key_points(
     pull = tether / scale**2 * anchor.flatten(1)[:, None]
     nudges = pad(NUDGE * identity, (0, 0, 1, 0))
     dampings = torch.tensor(DAMPINGS, device=device)[:, None, None, None] * identity
+    free = torch.tensor([float(index // 2 not in pinned) for index in range(2 * count)], device=device)
 
     # Shifting the kernel only shifts the scene. A model that is not blind to that buys a shift with a long tail.
     shifts = torch.stack(torch.gradient(assessment.kernels, dim=(1, 2)), 1)
@@ -54,10 +64,9 @@ def improved_key_points(
         changes = changes_to(points + nudges)
         jacobian = (changes[:, 1:] - changes[:, :1]) / NUDGE
         downhill = jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT + pull.mT - prior @ points.mT
-        hessian = jacobian.flatten(2) @ curved(jacobian).mT + prior
-        moves = torch.linalg.solve(hessian + dampings, downhill.expand(len(DAMPINGS), -1, -1, -1))[..., 0].transpose(
-            0, 1
-        )
+        hessian = (jacobian.flatten(2) @ curved(jacobian).mT + prior) * free * free[:, None]
+        downhill = (downhill * free[:, None]).expand(len(DAMPINGS), -1, -1, -1)
+        moves = torch.linalg.solve(hessian + dampings, downhill)[..., 0].transpose(0, 1)
         moves = moves * (LONGEST_MOVE / moves.abs().amax(2, keepdim=True)).clamp(max=1)
         trials = points + pad(moves, (0, 0, 1, 0))
         changes = changes_to(trials)

@@ -11,6 +11,7 @@ from plgui.photo.noise import Noise
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.interruption import check_in
 
 MAX_PIXELS = 250_000_000
 MIN_SIDE = 16
@@ -78,10 +79,18 @@ class Photo:
         height, width = box.height // cell, box.width // cell
         sums, counts = np.zeros((3, height, width), np.float32), np.zeros((3, side // cell, side // cell), np.float32)
         for (row, column), colour in np.ndenumerate(tile):
+            check_in()
             place = samples[row : height * cell : side, column : width * cell : side, 0]
             sums[colour, row // cell :: side // cell, column // cell :: side // cell] += place
             counts[colour, row // cell, column // cell] += 1
-        return block_means(cv2.merge(list(sums / repeated(counts, (height, width)))), factor // cell)
+        return block_means(
+            cv2.merge(list(np.divide(sums, repeated(counts, (height, width)), out=sums))), factor // cell
+        )
+
+    def clipped_blocks(self, box: Box, factor: int) -> Array:
+        """(height // factor, width // factor): whether any sample of each block is clipped."""
+        clipped = self.samples[box.rows, box.columns] >= NEAR_CLIP * self.clip
+        return np.asarray(block_means(clipped.view(np.uint8) * np.uint8(255), factor).any(axis=2))
 
     def miniature(self, box: Box, factor: int) -> "Photo":
         """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""

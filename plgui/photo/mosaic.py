@@ -20,8 +20,10 @@ INTERPOLATION_TAPS = (0.02, 1.0, 2.0, 1.0, 0.02)
 
 def repeated(tile: Array, shape: Sequence[int]) -> Array:
     """The tile's last two axes repeated to cover (height, width)."""
-    height, width = shape
-    return np.tile(tile, (-(-height // tile.shape[-2]), -(-width // tile.shape[-1])))[..., :height, :width]
+    (height, width), (down, across) = shape, tile.shape[-2:]
+    # np.tile takes ten times as long for a small tile, and freezes the other threads meanwhile.
+    rows = np.ascontiguousarray(tile[..., np.arange(width) % across])
+    return rows.take(np.arange(height) % down, axis=-2)
 
 
 def seen_map(tile: Array | None, shape: Sequence[int]) -> Array:

@@ -1,49 +1,32 @@
-"""Writing the result as a 16-bit sRGB PNG file."""
+"""The result as a 16-bit sRGB PNG file. The libraries' encoders take seconds and cannot be stopped; this one can."""
 
-import os
-from pathlib import Path
+import struct
+import zlib
+from collections.abc import Iterator
 
-import cv2
 import numpy as np
 from PIL import ImageCms
 
 from plgui.runtime.arrays import Array
-from plgui.runtime.errors import PlguiError
-from plgui.runtime.files import replacing
+
+BAND_BYTES = 4_000_000
+SUB_FILTER = 1
 
 
-def check_target(target: Path, source: Path | None, overwrite: bool) -> None:
-    """Refuse a place where the result must not or cannot go, before any time is spent on it."""
-    try:
-        if source and target.exists() and source.exists() and target.samefile(source):
-            cause = "it is the original photo, which is never overwritten"
-        elif target.is_dir():
-            cause = "it is a folder"
-        elif target.suffix.lower() != ".png":
-            cause = "the name must end in .png"
-        elif not target.parent.is_dir():
-            cause = "its folder does not exist"
-        elif target.exists() and not overwrite:
-            cause = "it already exists (--overwrite replaces it)"
-        elif not os.access(target.parent, os.W_OK):
-            cause = "its folder is read-only"
-        else:
-            return
-    except OSError as error:
-        cause = str(error.strerror)
-    raise PlguiError(f"Cannot write {target}: {cause}.")
+def encode_png(pixels: Array) -> Iterator[tuple[bytes, float]]:
+    """The file's bytes for (height, width, 3 or 4) uint16 pixels, in parts, each with the share that is then done."""
+    height, width, planes = pixels.shape
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    header = _chunk(b"IHDR", struct.pack(">IIBBxxx", width, height, 16, 2 if planes == 3 else 6))
+    yield b"\x89PNG\r\n\x1a\n" + header + _chunk(b"iCCP", b"sRGB\0\0" + zlib.compress(profile)), 0.0
+    packer, step, rows = zlib.compressobj(1, strategy=zlib.Z_RLE), 2 * planes, max(1, BAND_BYTES // pixels[0].nbytes)
+    for top in range(0, height, rows):
+        band = np.ascontiguousarray(pixels[top : top + rows], ">u2").view(np.uint8).reshape(-1, width * step)
+        lines = np.pad(band, ((0, 0), (1, 0)), constant_values=SUB_FILTER)
+        lines[:, 1 + step :] -= band[:, :-step]
+        yield _chunk(b"IDAT", packer.compress(lines.data)), top / height
+    yield _chunk(b"IDAT", packer.flush()) + _chunk(b"IEND", b""), 1.0
 
 
-def encode_png(pixels: Array) -> Array:
-    """The file's bytes for (height, width, 3 or 4) uint16 sRGB pixels."""
-    profile = np.frombuffer(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), np.uint8)
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
-    return cv2.imencodeWithMetadata(".png", bgr, [cv2.IMAGE_METADATA_ICCP], [profile])[1]
-
-
-def write_file(target: Path, data: Array) -> None:
-    try:
-        with replacing(target) as file:
-            file.write(data.data)
-    except OSError as error:
-        raise PlguiError(f"Cannot write {target}: {error.strerror}.") from error
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(data, zlib.crc32(kind)))

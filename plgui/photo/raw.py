@@ -77,7 +77,7 @@ def _noise_profile(file: BinaryIO) -> tuple[float, float] | None:
         with tifffile.TiffFile(file) as tiff:
             first = tiff.pages.first
             pages = (first, *(first.pages or ())) if first.is_dng else ()
-            stated = [page.tags[NOISE_PROFILE].value for page in pages if NOISE_PROFILE in page.tags]  # type: ignore[union-attr]
+            stated = [page.tags[NOISE_PROFILE].value for page in pages if NOISE_PROFILE in page.tags]
         pairs = np.reshape(stated[-1], (-1, 2))
     except Exception:  # It is only a hint, and most RAW files have none or are no TIFF files.
         return None

@@ -13,6 +13,7 @@ from torch.nn.functional import leaky_relu_, pixel_shuffle
 
 from plgui.restore.observation import Observation
 from plgui.runtime.device import fast_precision, for_convolution
+from plgui.runtime.interruption import check_in
 from plgui.shake.convolution import around_origin, filtered, gaussian, laplacian, power
 
 INSET = 16
@@ -46,6 +47,9 @@ class Solver(nn.Module):
         self.refiners = nn.ModuleList(Refiner(colours, widths, last=index == rounds - 1) for index in range(rounds))
         # For each round and each of its two Wiener steps: log strength, and log of the part that is flat in frequency.
         self.strengths = nn.Parameter(torch.tensor([[0.5, -2.0], [2.5, -2.0]]).repeat(rounds, 1, 1))
+        # How each of those changes with the kernel, the doubt and the light.
+        self.dial = nn.Linear(SUMMARY + 1, self.strengths.numel(), bias=False)
+        nn.init.zeros_(self.dial.weight)
 
     def forward(self, observation: Observation, transfer: Tensor, doubt: Tensor) -> Tensor:
         """The scene x in photons, on the observation's canvas.
@@ -56,6 +60,7 @@ class Solver(nn.Module):
             d_j = ifft(conj(K) fft(r_j) / (|K|² + mu_j))     r_1 = r, and r_2 = r over its standard deviation
             x  += scale · UNet(x, d_1, d_2)
         """
+        check_in()
         observation = observation.rolled(INSET)
         counts, shape, device = observation.counts, observation.counts.shape[-2:], transfer.device
         gain, roughness, adjoint = power(transfer), laplacian(shape, device), transfer.conj().resolve_conj()
@@ -69,14 +74,19 @@ class Solver(nn.Module):
         balance = _balance((surround.clamp(min=0) + typical) / 2, surround_noise)
         typical_noise = (typical + floor).sqrt()
         contrast = 1.2 * _balance(typical, typical_noise)
+        check_in()
         first = (10 * noise_to_signal + 0.02 + 0.03 * (1 - density)) * roughness
         spectrum = spectrum * (adjoint * (gain + first + 1e-8).reciprocal())
         scene = irfft2(spectrum, s=shape)
 
         footprint = around_origin(irfft2(gain / (gain + first + 1e-8), s=shape), FOOTPRINT).flatten(1)
         peak = footprint.amax(1, keepdim=True)
-        facts = [fact.flatten(1) for fact in (peak.log() / 3 + 1, doubt, density, observation.processed)]
+        facts = [fact.flatten(1) for fact in (peak.log() / 3 + 1, 2 * doubt, density, observation.processed)]
         summary = self.summary(torch.cat([footprint / peak, *facts], 1))
+        turns = 2 * self.dial(torch.cat([summary, noise_to_signal.log().flatten(1) / 3 + 1], 1))
+        strengths = (self.strengths[..., None] + turns.T.unflatten(0, self.strengths.shape)).exp()[
+            ..., None, None, None
+        ]
         read_share = (floor / surround_noise[:, :1].square()).expand_as(counts[:, :1])
         light = surround_noise.log() * 0.7 - 1
         with fast_precision(device):
@@ -86,14 +96,16 @@ class Solver(nn.Module):
 
         weight, unclipped = observation.seen / observation.density, 1 - observation.clipped
         for index, refiner in enumerate(self.refiners):
+            check_in()
             reblurred = irfft2((rfft2(scene) if index else spectrum) * transfer, s=shape)
             residual = (counts - reblurred) * weight
             residual = torch.maximum(residual, residual * unclipped)
             whitened = residual * (reblurred.detach().clamp(min=0) + floor).rsqrt()
             steps = []
-            for source, (strength, flat) in zip((residual, whitened), self.strengths[index].exp(), strict=True):
+            for source, (strength, flat) in zip((residual, whitened), strengths[index], strict=True):
                 mu = strength * noise_to_signal
                 steps.append(filtered(source, adjoint * ((1 + mu * flat) / (gain + mu * (roughness + flat)))))
+            check_in()
             noise = (scene.detach().clamp(min=0) + floor).sqrt()
             scale = noise / balance
             tone = contrast * (scene - typical) / (noise + typical_noise)  # Anscombe's root, linear below zero.
@@ -150,6 +162,7 @@ class Block(nn.Module):
         self.first, self.second = (nn.Conv2d(width, width, 3, padding=1, bias=False) for _ in range(2))
 
     def forward(self, features: Tensor) -> Tensor:
+        check_in()
         return self.second(leaky_relu_(self.first(features), 0.1)).add_(features)
 
 

@@ -2,16 +2,55 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from plgui.runtime.errors import PlguiError
 
 
 def shipped(folder: str, name: str) -> Path:
     """A file of `weights` or `resources`, which lie inside the package in a wheel and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     return (package if (package / folder).is_dir() else package.parent) / folder / name
+
+
+def data_folder() -> Path:
+    """For the window's settings, and for edits that cannot lie beside their photo."""
+    from platformdirs import user_data_path
+
+    return Path(os.environ.get("PLGUI_DATA") or user_data_path("plgui", appauthor=False))
+
+
+def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: tuple[str, ...] = (".png",)) -> None:
+    """Refuse a place where the result must not or cannot go, before any time is spent on it."""
+    try:
+        if source and target.exists() and source.exists() and target.samefile(source):
+            cause = "it is the original photo, which is never overwritten"
+        elif target.is_dir():
+            cause = "it is a folder"
+        elif target.suffix.lower() not in suffixes:
+            cause = f"the name must end in {' or '.join(suffixes)}"
+        elif not target.parent.is_dir():
+            cause = "its folder does not exist"
+        elif target.exists() and not overwrite:
+            cause = "it already exists (--overwrite replaces it)"
+        elif not os.access(target.parent, os.W_OK):
+            cause = "its folder is read-only"
+        else:
+            return
+    except OSError as error:
+        cause = str(error.strerror)
+    raise PlguiError(f"Cannot write {target}: {cause}.")
+
+
+def write_file(target: Path, parts: Iterable[bytes]) -> None:
+    try:
+        with replacing(target) as file:
+            file.writelines(parts)
+    except OSError as error:
+        raise PlguiError(f"Cannot write {target}: {error.strerror}.") from error
 
 
 @contextmanager

@@ -24,6 +24,14 @@ def around_origin(image: Tensor, size: int) -> Tensor:
     return image
 
 
+def small_inverse(spectrum: Tensor, shape: Sequence[int], size: int) -> Tensor:
+    """`around_origin(irfft2(spectrum, s=shape), size)` by two matrix products, which for few lags is much quicker."""
+    down, across = frequencies(shape, spectrum.device)
+    turns = 2j * math.pi * (torch.arange(size, device=spectrum.device) - size // 2)
+    mirrored = torch.where((across == 0) | (across == 0.5), 1, 2) / (shape[0] * shape[1])
+    return ((down * turns).exp().mT @ (spectrum @ ((across[:, None] * turns).exp() * mirrored[:, None]))).real
+
+
 def filtered(image: Tensor, response: Tensor) -> Tensor:
     """ifft(response · fft(image)): a convolution if `response` is K, a correlation if it is conj(K)."""
     return irfft2(rfft2(image) * response, s=image.shape[-2:])

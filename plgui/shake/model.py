@@ -1,7 +1,6 @@
 """The Shake: all that is known of what the camera did, in sensor pixels."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -14,8 +13,8 @@ MAX_KERNEL_SIDE = 511
 MAX_KEY_POINTS = 256
 MAX_REACH = MAX_KERNEL_SIDE // 2 - MARGIN
 
-ESTIMATE_DOUBT = 0.9
-"""Less leaves ripples where the kernel is a little wrong; more leaves the picture soft."""
+ESTIMATE_DOUBT = 0.5
+"""Of a path that no search has finished. Less leaves ripples where it is wrong; more leaves the picture soft."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +61,3 @@ def checked_key_points(given: object) -> Array:
     if trajectory.reach(points) > MAX_REACH:
         raise PlguiError(f"The path must stay within {MAX_REACH} pixels of its centre.")
     return points
-
-
-def read_kernel(path: Path) -> Array:
-    """The kernel in a .npy file. It is mapped, so that an oversized one is refused unread."""
-    try:
-        return checked_kernel(np.lib.format.open_memmap(path, mode="r"))
-    except PlguiError as error:
-        raise PlguiError(f"Cannot use {path}. {error}") from error
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "it is not a whole .npy file of numbers"
-        raise PlguiError(f"Cannot read {path}: {cause}.") from error

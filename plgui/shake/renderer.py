@@ -56,12 +56,12 @@ def span(kernel: Array) -> int:
     return int(max(sides))
 
 
-def reduced_kernel(kernel: Array, factor: int) -> Array:
+def reduced_kernel(kernel: Array, factor: float) -> Array:
     """The same blur as it acts on means over factor by factor blocks: each pixel is shared between its neighbours."""
     down, across = (_sharing(side, factor) for side in kernel.shape)
     return np.asarray(down @ kernel @ across.T, np.float32)
 
 
-def _sharing(side: int, factor: int) -> Array:
+def _sharing(side: int, factor: float) -> Array:
     radius = math.ceil(side // 2 / factor)
     return np.maximum(0, 1 - np.abs(np.arange(-radius, radius + 1)[:, None] - (np.arange(side) - side // 2) / factor))

@@ -1,9 +1,11 @@
-"""From a kernel back to key points."""
+"""From a kernel, or from a line that was drawn by hand, back to key points."""
 
+import cv2
 import numpy as np
 
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.renderer import reduced_kernel
 
 MOMENTS = 28
 MOST_PIXELS = 250
@@ -11,6 +13,9 @@ FAINT = 0.1
 """Pixels below this share of the brightest few are haze, not path."""
 STARTS, ROUNDS = 12, 30
 BENDING = 0.02
+MOST_FITTED = 24
+LOOSEST_FIT = 0.02
+"""How far a fitted path may stray from a drawn line, as a share of its extent."""
 
 
 def traced(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
@@ -43,3 +48,23 @@ def traced(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
         points = refit @ (plan @ places)
     cost = (plan * distances).sum((1, 2)) + BENDING * np.square(bends @ points).sum((1, 2))
     return trajectory.centred(points[cost.argmin()])
+
+
+def traced_at_any_size(kernel: Array) -> Array:
+    """For a kernel that may be long, or as thick as a lamp. A thick line is reduced, or the path would zigzag."""
+    line = (kernel > 2 * FAINT * kernel.max()).astype(np.uint8)
+    thickness = float(cv2.distanceTransform(np.pad(line, 1), cv2.DIST_L2, 3).max())
+    factor = max(1.0, thickness / 2, (np.count_nonzero(kernel > FAINT * kernel.max()) / (0.7 * MOST_PIXELS)) ** 0.5)
+    return np.asarray(factor * traced(reduced_kernel(kernel.clip(0), factor)), np.float32)
+
+
+def fitted(stroke: Array) -> Array:
+    """As few key points as follow a line of (x, y) positions at an even speed."""
+    along = np.append(0, np.linalg.norm(np.diff(stroke, axis=0), axis=1).cumsum())
+    times = np.linspace(0, 1, trajectory.CURVE_SAMPLES)
+    line = np.stack([np.interp(times * along[-1], along, axis) for axis in stroke.T], 1)
+    for count in range(trajectory.KEY_POINTS, MOST_FITTED + 1, 2):
+        points = np.linalg.lstsq(trajectory.spline_weights(count, times), line)[0].astype(np.float32)
+        if np.abs(trajectory.curve(points) - line).max() <= LOOSEST_FIT * np.ptp(line, axis=0).max() + 0.2:
+            break
+    return points

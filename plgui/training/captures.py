@@ -15,6 +15,7 @@ from plgui.shake import trajectory
 from plgui.shake.convolution import filtered, transfer
 from plgui.shake.renderer import kernel_of
 from plgui.training.scenes import log_uniform, random_scene, with_lamps
+from plgui.training.shots import random_path
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,18 @@ def _kernels(rng: np.random.Generator) -> tuple[Array, Array, float]:
     if rng.random() < 0.1:
         return np.ones((1, 1), np.float32), np.ones((1, 1), np.float32), 0.0
     extent = log_uniform(rng, 7, 36) if rng.random() < 0.6 else log_uniform(rng, 1, 130)
-    points = trajectory.random_walk(rng, int(rng.integers(3, 11)), extent)
+    points = random_path(rng, extent)
     thickness = rng.uniform(0.38, 0.8) if rng.random() < 0.85 else rng.uniform(0.8, 2)
     real = kernel_of(points, thickness)
-    if rng.random() < 0.6:
+    if rng.random() < 0.55:
         return real, real, 0.0
+    # A search errs in each key point, most at the ends, and in the path's length. Now and then it errs badly.
     doubt = rng.random()
-    slip = rng.normal(0, doubt * (0.3 + 0.025 * extent), points.shape)
-    softness = thickness * np.exp(doubt * rng.normal(-0.05, 0.25))
-    return real, kernel_of(points + slip, max(softness, 0.38)), doubt
+    fault, points = doubt * np.exp(rng.normal(-0.2, 0.5)), trajectory.resampled(points, trajectory.KEY_POINTS)
+    slip = rng.normal(0, fault * (0.6 + 0.04 * extent), points.shape)
+    slip[[0, -1]] *= 2
+    stretch, softness = np.exp(fault * rng.normal(0, 0.12)), thickness * np.exp(doubt**0.5 * rng.normal(-0.05, 0.25))
+    return real, kernel_of(stretch * points + slip, max(softness, 0.38)), doubt
 
 
 def _compressed(rng: np.random.Generator, counts: Array, white: float) -> Array:

@@ -17,6 +17,7 @@ from plgui.shake import ktn, trajectory
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.renderer import render
 from plgui.training.captures import Capture, random_capture
+from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
 from plgui.training.scenes import log_uniform, read_photographs
 
@@ -36,7 +37,11 @@ class SolverRecipe:
         size, count = (96, 8) if rng.random() < 0.75 else (160, 3)
         captures = [random_capture(rng, self.photographs, size, self.colours) for _ in range(count)]
         capture = Capture.batch(captures, device)
-        return restoration_error(model(capture.observation, capture.transfer, capture.doubt), capture).pow(0.3).mean()
+        scene = model(capture.observation, capture.transfer, capture.doubt)
+        # Both errors are least for the same scene. The search reads kernels from the second, which the first dwarfs.
+        share = 0.35 if self.colours == 1 else 0.15
+        error = restoration_error(scene, capture) ** (1 - share) * reblurring_error(scene, capture) ** share
+        return error.pow(0.3).mean()
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,16 @@ class KtnRecipe:
         return ((error.square() + 8 * coarse.square()).sum((1, 2)) / truth.square().sum((1, 2))).sqrt().mean()
 
 
-def recipe_named(name: str, images: Path | None) -> SolverRecipe | KtnRecipe | ProposerRecipe:
+def recipe_named(name: str, images: Path | None) -> SolverRecipe | KtnRecipe | ProposerRecipe | CorrectorRecipe:
     """The recipe for `weights/NAME.safetensors`."""
     if name == "ktn":
         return KtnRecipe()
     if images is None:
         raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
     photographs = read_photographs(images, skip_held_out=True)
-    if name == "proposer":
-        return ProposerRecipe(photographs)
-    return SolverRecipe(1, photographs, 12_000) if name == "solver-grey" else SolverRecipe(3, photographs, 15_000)
+    if name in {"proposer", "corrector"}:
+        return (ProposerRecipe if name == "proposer" else CorrectorRecipe)(photographs)
+    return SolverRecipe(1, photographs, 37_000) if name == "solver-grey" else SolverRecipe(3, photographs, 22_500)
 
 
 def _path_for_ktn(rng: np.random.Generator) -> Array:
@@ -95,6 +100,15 @@ def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
     shadow = 0.2 if scene.shape[1] == 3 else 0.6
     error = (estimate - truth).square() / (level * (estimate.detach().clamp(min=0) + shadow * level))
     return (error * inside).mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
+
+
+def reblurring_error(scene: Tensor, capture: Capture) -> Tensor:
+    """Each patch's mean squared error once it is blurred again, in noise variances."""
+    observation = capture.observation
+    counted = observation.seen * (1 - observation.clipped)
+    estimate, truth = (filtered(image, capture.transfer) for image in (scene, capture.scene))
+    variance = estimate.detach().clamp(min=0) + 0.1 * observation.typical + observation.read + 0.5
+    return ((estimate - truth).square() / variance * counted).sum((1, 2, 3)) / (counted.sum((1, 2, 3)) + 1) + 2e-3
 
 
 def _softly_clipped(image: Tensor, knee: Tensor) -> Tensor:

@@ -42,6 +42,8 @@ def random_scene(rng: np.random.Generator, photographs: Sequence[Array], size: i
     scene = (patch.astype(np.float32) / 255) ** np.float32(gamma) + np.float32(log_uniform(rng, 1e-3, 0.02))
     if colours == 1:
         return np.asarray(scene @ rng.dirichlet((3, 6, 2)).astype(np.float32))[..., None]
+    if rng.random() < 0.15:  # A soft lens is part of the scene: undoing it is not asked of the solver.
+        scene[:] = cv2.GaussianBlur(scene, (0, 0), log_uniform(rng, 0.5, 1.6))
     # A camera's filters overlap, and respond unevenly to white.
     overlap = np.float32(rng.choice([0, rng.uniform(0, 0.6)]))
     scene += overlap * (scene @ np.full((3, 3), 1 / 3, np.float32) - scene)

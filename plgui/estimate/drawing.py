@@ -1,0 +1,78 @@
+"""Running the two networks that draw kernels. Each sees its input turned several ways, to average out its whims."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.fft import irfft2, rfft2
+
+from plgui.estimate.corrector import Corrector, clues_for
+from plgui.estimate.evidence import Evidence
+from plgui.estimate.gradients import Gradients
+from plgui.estimate.proposer import SIZE, Proposer, half_turned, recentred
+from plgui.runtime.arrays import Array
+from plgui.runtime.interruption import check_in
+from plgui.runtime.weights import with_shipped_weights
+from plgui.shake.decoders import exact_kernels
+
+TURNS = 0, 1, 2, 3
+"""In quarters."""
+
+
+def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[Tensor, float]]:
+    """After each round: the mean of the last few (1, SIZE, SIZE) drawings, and that round's log odds of a shake."""
+    views: dict[int, Gradients] = {}
+    drawing, recent = start, list[Tensor]()
+    for index in range(rounds):
+        check_in()
+        quarters = TURNS[index % len(TURNS)]
+        if quarters not in views:
+            views[quarters] = Gradients.of(evidence.turned(quarters))
+        proposal = _shipped_proposer(start.device)(views[quarters], _turned(drawing, quarters))
+        drawing = _turned(recentred(proposal.logarithms.exp()), -quarters)
+        # The first drawing, made from a blob, is too hazy to keep.
+        recent = [*(aligned(earlier, drawing) for earlier in recent[-3:] if index > 1), drawing]
+        yield torch.stack(recent).mean(0), float(proposal.odds)
+
+
+def corrected(evidence: Evidence, proposal: Tensor, rounds: int) -> Iterator[Tensor]:
+    """The (1, SIZE, SIZE) drawing after each of the corrector's rounds."""
+    drawing, corrector = proposal, _shipped_corrector(proposal.device)
+    for seed in range(rounds):
+        clues = clues_for(evidence, drawing, proposal, seed)
+        answers = corrector(torch.cat([_turned(clues, quarters) for quarters in TURNS])).exp().split(1)
+        drawing = torch.stack(
+            [_turned(answer, -quarters) for answer, quarters in zip(answers, TURNS, strict=True)]
+        ).mean(0)
+        yield drawing
+
+
+def divergence_from(drawing: Tensor, path: Array) -> float:
+    """The Kullback-Leibler divergence of the path's kernel from a drawing, at the best shift."""
+    kernel = exact_kernels(torch.tensor(path, device=drawing.device)[None], SIZE)
+    return float(torch.xlogy(kernel, kernel).sum() - irfft2(rfft2((drawing + 1e-6).log()) * rfft2(kernel).conj()).max())
+
+
+def aligned(kernel: Tensor, reference: Tensor, either_way: bool = True) -> Tensor:
+    """A (1, SIZE, SIZE) kernel shifted, and perhaps half-turned, to overlap the reference most."""
+    ways = torch.cat([kernel, half_turned(kernel)]) if either_way else kernel
+    way, shift = divmod(int(irfft2(rfft2(reference) * rfft2(ways).conj()).argmax()), SIZE**2)
+    return ways[way, None].roll(divmod(shift, SIZE), (1, 2))
+
+
+def _turned(kernels: Tensor, quarters: int) -> Tensor:
+    """About their origin, which lies half a pixel from their middle."""
+    for _ in range(quarters % 4):
+        kernels = kernels.rot90(1, (-2, -1)).roll(1, -2)
+    return kernels
+
+
+@cache
+def _shipped_proposer(device: torch.device) -> Proposer:
+    return with_shipped_weights(Proposer(), "proposer", device)
+
+
+@cache
+def _shipped_corrector(device: torch.device) -> Corrector:
+    return with_shipped_weights(Corrector(), "corrector", device)
