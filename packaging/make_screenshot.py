@@ -1,32 +1,25 @@
 """Makes docs/screenshot.png from the real window, on the sample. On a server, run it under xvfb-run."""
 
-import gc
+import os
+import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop
-from PySide6.QtWidgets import QApplication
+from PySide6.QtTest import QTest
 
-from plgui.gui.theme import apply_theme
-from plgui.gui.window import SAMPLE, MainWindow
-from plgui.gui.worker import Lane
+from plgui.gui.app import started
+from plgui.gui.rendering import View
 
 
 def main() -> None:
-    gc.disable()
-    application = QApplication(["plgui"])
-    apply_theme(application)
-    window = MainWindow()
-    window.resize(1180, 720)
-    window.show()
-    window.session.start_engine()
-    window.open(SAMPLE)
-    while window.session.worker.busy(*Lane):
-        application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-    window.region_action.trigger()
-    window.compare_action.trigger()
-    application.processEvents()
-    window.grab().save(str(Path(__file__).parent.parent / "docs" / "screenshot.png"))
-    window.quit()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PLGUI_DATA"] = folder
+        with started("auto") as window:
+            window.resize(1240, 760)
+            for action in (window.commands.sample, window.commands.region, window.commands.views[View.SPLIT]):
+                action.trigger()
+                while window.session.busy:
+                    QTest.qWait(20)
+            window.grab().save(str(Path(__file__).parent.parent / "docs" / "screenshot.png"))
 
 
 if __name__ == "__main__":

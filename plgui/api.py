@@ -11,10 +11,14 @@ from numpy.typing import ArrayLike
 from plgui import pipeline
 from plgui.develop.development import Development
 from plgui.estimate.progress import Verdict
-from plgui.photo.png import check_target
+from plgui.photo.adjustments import SLIDERS
 from plgui.photo.reading import photo_of_array, read_photo, with_photons
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
+from plgui.runtime.files import check_target
+from plgui.shake.kernel_files import read_kernel
+from plgui.shake.model import Shake, checked_kernel
+from plgui.shake.trajectory import centred
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +38,17 @@ class Result:
 def deblur(
     image: str | os.PathLike[str] | Array,
     photons: float | None = None,
-    kernel: ArrayLike | None = None,
+    kernel: ArrayLike | os.PathLike[str] | None = None,
     *,
     key_points: ArrayLike | None = None,
     denoise_only: bool = False,
+    edits: str | os.PathLike[str] | None = None,
     exposure: float | None = None,
+    warmth: float | None = None,
+    tint: float | None = None,
+    strength: float | None = None,
+    noise_reduction: float | None = None,
+    grain: float | None = None,
     decoder: str = "auto",
     device: str = "auto",
     output: str | os.PathLike[str] | None = None,
@@ -49,10 +59,16 @@ def deblur(
     Args:
         image: A RAW, PNG, JPEG, WebP or TIFF file, or a linear float array, H x W or H x W x 3.
         photons: The count at value 1. By default the noise is measured from the picture.
-        kernel: A known blur, applied by convolution, to use in place of a search. [[1]] only denoises.
+        kernel: A known blur, or its .npy or PNG file, to use in place of a search. [[1]] only denoises.
         key_points: A rough path, as (x, y) pairs in pixels, for the search to start from.
         denoise_only: Remove the noise and leave any blur.
+        edits: An edit file that the window saved for this photo. The other arguments override it.
         exposure: In stops. By default a RAW file is brightened automatically, and anything else is left as it is.
+        warmth: Stops of red against blue, from the white balance as shot.
+        tint: Stops of magenta against green, likewise.
+        strength: From 0, which leaves the blur, through the default 1, to 2, which is crisper and may show ripples.
+        noise_reduction: From 0.5 to 2: the noise to remove, as a multiple of what was measured.
+        grain: From the default 0 to 1: the share of the photo's own noise to put back, without its colour.
         decoder: How the search turns key points into a kernel: "auto", "ktn" or "exact".
         device: "auto", "cpu" or "cuda".
         output: Also write a 16-bit sRGB PNG file here.
@@ -61,7 +77,10 @@ def deblur(
     Raises:
         PlguiError: The input or a setting cannot be used. The message names the cause.
     """
-    settings = pipeline.Settings(photons, kernel, key_points, denoise_only, exposure, decoder)
+    given = zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True)
+    sliders = {name: value for name, value in given if value is not None}
+    edit_file = None if edits is None else Path(edits)
+    settings = pipeline.Settings(photons, _known(kernel), key_points, denoise_only, decoder, edit_file, sliders)
     source = Path(image) if isinstance(image, str | os.PathLike) else None
     if output is not None:
         check_target(Path(output), source, overwrite)
@@ -69,17 +88,24 @@ def deblur(
     photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
     if photons is not None:
         photo = with_photons(photo, photons)
-    *_, last = pipeline.find_shake(photo, settings, processor)
+    chosen = pipeline.edits_for(photo, source, settings)
+    *_, last = pipeline.find_shake(photo, chosen, settings, processor)
     assert last.shake is not None
 
-    development, turn, finished = Development.of(photo, exposure), photo.orientation, {}
+    development, turn, finished = Development.of(photo, chosen.adjustments), photo.orientation, {}
     upright = np.empty((photo.upright_frame.height, photo.upright_frame.width, photo.colours), np.float32)
-    for box, scene in pipeline.restored_tiles(photo, last.shake, processor):
+    for box, scene in pipeline.restored_tiles(development, last.shake, processor, {}):
         turn.inverse.image(upright)[box.rows, box.columns] = development.linear(scene)
         if output is not None:
-            finished[box] = development.display(scene, np.uint16)
+            finished[box] = scene
     if output is not None:
         deque(pipeline.export(development, last.shake, Path(output), processor, finished), maxlen=0)
-    path = None if last.shake.key_points is None else turn.offsets(last.shake.key_points)
+    path = None if last.shake.key_points is None else turn.offsets(centred(last.shake.key_points))
     picture = upright[..., 0] if photo.colours == 1 else upright
     return Result(picture, turn.image(last.shake.kernel).copy(), path, last.verdict)
+
+
+def _known(kernel: ArrayLike | os.PathLike[str] | None) -> Shake | None:
+    if isinstance(kernel, str | os.PathLike):
+        return read_kernel(Path(kernel))
+    return None if kernel is None else Shake(checked_kernel(kernel))

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from plgui import __version__
+from plgui.estimate.progress import DECODERS
+from plgui.photo.adjustments import SLIDERS
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.files import check_target
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -22,6 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # Threads that spin while they wait make torch many times slower on a machine that is doing anything else.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
     if words and words[0] in parsers:
         options = parsers[words[0]]().parse_args(words[1:])
@@ -30,8 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options))
     except PlguiError as error:
-        # A file's name may hold line breaks or terminal codes.
-        _say("plgui: " + "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(error)))
+        _say(f"plgui: {error}")
         return 1
     except KeyboardInterrupt:
         _say("plgui: stopped.")
@@ -45,7 +48,7 @@ def _window_parser() -> argparse.ArgumentParser:
         epilog="commands:\n"
         "  plgui deblur PHOTO -o OUT.png    restore a photo without the window\n"
         "  plgui train RECIPE -o FILE       train one of the weight files\n"
-        "  plgui benchmark quality|speed    measure plgui on simulated shots",
+        "  plgui benchmark WHAT             measure quality, speed or the window",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
@@ -60,22 +63,25 @@ def _deblur_parser() -> argparse.ArgumentParser:
     parser.add_argument("photo", type=Path, metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png", help="16-bit sRGB result")
     known = parser.add_mutually_exclusive_group()
-    known.add_argument("--kernel", type=Path, metavar="K.npy", help="use this blur in place of a search")
+    known.add_argument("--kernel", type=Path, metavar="K.npy|png", help="use this blur in place of a search")
     known.add_argument("--denoise-only", action="store_true", help="remove the noise and leave any blur")
-    parser.add_argument("--exposure", type=float, metavar="EV", help="in stops (default: automatic for RAW, else 0)")
+    parser.add_argument("--edits", type=Path, metavar="FILE", help="what the window saved; other flags override it")
+    for name, (_, least, most, meaning) in SLIDERS.items():
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=float, metavar="N", help=f"{least} to {most}: {meaning}"
+        )
+    parser.add_argument("--save-kernel", type=Path, metavar="K.npy|png", help="also write the kernel that was used")
     parser.add_argument("--photons", type=float, metavar="N", help="the count at white (default: measured)")
-    parser.add_argument(
-        "--decoder", choices=("auto", "ktn", "exact"), default="auto", help="how the search draws its kernels"
-    )
+    _add_decoder(parser)
     _add_device(parser)
-    parser.add_argument("--overwrite", action="store_true", help="replace OUT.png if it exists")
+    parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
     parser.set_defaults(run=_deblur)
     return parser
 
 
 def _train_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="plgui train", description="Train a weight file. A stopped run resumes.")
-    parser.add_argument("recipe", choices=("solver-grey", "solver-colour", "ktn", "proposer"))
+    parser.add_argument("recipe", choices=("solver-grey", "solver-colour", "ktn", "proposer", "corrector"))
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.safetensors")
     parser.add_argument(
         "--images", type=Path, metavar="FOLDER", help="sharp JPEG or PNG photographs (the KTN needs none)"
@@ -87,12 +93,22 @@ def _train_parser() -> argparse.ArgumentParser:
 
 
 def _benchmark_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="plgui benchmark", description="Measure plgui on simulated RAW shots.")
-    parser.add_argument("what", choices=("quality", "speed"))
-    parser.add_argument("--images", type=Path, required=True, metavar="FOLDER", help="sharp JPEG or PNG photographs")
+    parser = argparse.ArgumentParser(
+        prog="plgui benchmark", description="Measure plgui on shots whose answer is known."
+    )
+    parser.add_argument("what", choices=("quality", "speed", "window"))
+    parser.add_argument("--images", type=Path, metavar="FOLDER", help="sharp photographs (default: four built in)")
+    parser.add_argument("--captures", type=Path, metavar="FOLDER", help="real shakes as .npz files, for quality")
+    parser.add_argument("--sets", nargs="+", default=[], metavar="NAME", help="only these rows of the quality table")
+    parser.add_argument("-o", "--output", type=Path, default=Path("plgui-benchmark"), metavar="FOLDER")
+    _add_decoder(parser)
     _add_device(parser)
     parser.set_defaults(run=_benchmark)
     return parser
+
+
+def _add_decoder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--decoder", choices=DECODERS, default="auto", help="how the search draws its kernels")
 
 
 def _add_device(parser: argparse.ArgumentParser) -> None:
@@ -106,12 +122,15 @@ def _open_window(options: argparse.Namespace) -> int:
 
 
 def _deblur(options: argparse.Namespace) -> int:
-    from plgui.photo.png import check_target
     from plgui.photo.reading import read_photo, with_photons
-    from plgui.shake.model import read_kernel
+    from plgui.shake import kernel_files
 
     check_target(options.output, options.photo, options.overwrite)
-    kernel = read_kernel(options.kernel) if options.kernel else None
+    if options.save_kernel:
+        check_target(options.save_kernel, options.photo, options.overwrite, kernel_files.SUFFIXES)
+        if options.save_kernel.resolve() == options.output.resolve():
+            raise PlguiError("The kernel and the picture need different names.")
+    kernel = kernel_files.read_kernel(options.kernel) if options.kernel else None
     with _decoders_silenced():
         photo = read_photo(options.photo)
 
@@ -119,22 +138,27 @@ def _deblur(options: argparse.Namespace) -> int:
     from plgui.develop.development import Development
     from plgui.runtime.device import choose_device
 
-    settings = pipeline.Settings(options.photons, kernel, None, options.denoise_only, options.exposure, options.decoder)
+    sliders = {name: value for name in SLIDERS if (value := getattr(options, name)) is not None}
+    settings = pipeline.Settings(
+        options.photons, kernel, None, options.denoise_only, options.decoder, options.edits, sliders
+    )
     device = choose_device(options.device)
     if settings.photons is not None:
         photo = with_photons(photo, settings.photons)
+    edits = pipeline.edits_for(photo, options.photo, settings)
     signal.signal(signal.SIGTERM, _interrupt)
     with _progress_bar("Finding the shake") as bar:
-        for progress in pipeline.find_shake(photo, settings, device):
+        for progress in pipeline.find_shake(photo, edits, settings, device):
             bar.update(progress.fraction - bar.n)
     assert progress.shake is not None
     if progress.verdict:
         _say(str(progress.verdict))
     with _progress_bar("Restoring") as bar:
-        for done in pipeline.export(
-            Development.of(photo, settings.exposure), progress.shake, options.output, device, {}
-        ):
+        development = Development.of(photo, edits.adjustments)
+        for done in pipeline.export(development, progress.shake, options.output, device, {}):
             bar.update(done - bar.n)
+    if options.save_kernel:
+        kernel_files.write_kernel(options.save_kernel, photo.orientation.image(progress.shake.kernel))
     return 0
 
 
@@ -153,11 +177,10 @@ def _train(options: argparse.Namespace) -> int:
 
 
 def _benchmark(options: argparse.Namespace) -> int:
-    from plgui.benchmarks.quality import quality
-    from plgui.benchmarks.speed import speed
-    from plgui.training.scenes import read_photographs
+    from plgui.benchmarks.running import run
 
-    for line in (quality if options.what == "quality" else speed)(read_photographs(options.images), options.device):
+    chosen = options.images, options.captures, options.sets, options.decoder
+    for line in run(options.what, options.output, options.device, *chosen):
         print(line, flush=True)
     return 0
 
@@ -188,4 +211,5 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    # A file's name or text may hold line breaks or terminal codes.
+    print("".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message), file=sys.stderr)

@@ -20,9 +20,16 @@ class Shot:
     kernel: np.ndarray
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("PLGUI_DATA", str(folder))
+    return folder
+
+
+@pytest.fixture
 def shot(tmp_path_factory):
-    """A dim, shaken DNG file whose answer is known."""
+    """A dim, shaken DNG file whose answer is known, alone in its folder."""
     path, sharp, kernel = tmp_path_factory.mktemp("shot") / "shaken.dng", scene("astronaut"), kernel_of(PATH, 0.5)
     write_dng(path, shaken(sharp, kernel), Camera(photons=400), np.random.default_rng(1))
     return Shot(path, sharp, kernel)

@@ -90,7 +90,11 @@ def test_each_refusal_is_one_line_that_names_the_cause(tmp_path, bitmap, shot, c
         ((bitmap, "-o", tmp_path / "nowhere" / "out.png"), "folder does not exist"),
         ((bitmap, "-o", tmp_path / "out.jpg"), "must end in .png"),
         ((bitmap, "-o", out, "--kernel", tmp_path / "code.npy"), "code.npy"),
-        ((bitmap, "-o", out, "--kernel", bitmap), "not a whole .npy"),
+        ((bitmap, "-o", out, "--kernel", shot.path), "not a whole .npy"),
+        ((bitmap, "-o", out, "--edits", bitmap), "damaged"),
+        ((bitmap, "-o", out, "--save-kernel", out), "different names"),
+        ((bitmap, "-o", out, "--save-kernel", bitmap, "--overwrite"), "original photo"),
+        ((bitmap, "-o", out, "--noise-reduction", 9), "from 0.5 to 2"),
         ((bitmap, "-o", out, "--photons", 0), "photons"),
     ]
     if not torch.cuda.is_available():

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from plgui import PlguiError
 from plgui.develop.development import Development
 from plgui.photo import srgb
+from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import block_means
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.photo.orientation import Box, Orientation
@@ -21,7 +22,9 @@ PIXELS = (255 * srgb.encode(scene("chelsea")[:96, 100:228])).round().astype(np.u
 def shown(path):
     """The upright picture in linear sRGB, with no restoration."""
     photo = read_photo(path)
-    return photo.orientation.image(Development.of(photo, 0).linear(photo.interpolated(photo.frame)))
+    return photo.orientation.image(
+        Development.of(photo, Adjustments(exposure=0)).linear(photo.interpolated(photo.frame))
+    )
 
 
 @pytest.mark.parametrize("tile", [BAYER, BAYER[::-1], BAYER[:, ::-1], BAYER[::-1, ::-1], X_TRANS])
@@ -30,7 +33,7 @@ def test_each_mosaic_gives_the_scenes_colours(tmp_path, tile):
     write_dng(tmp_path / "a.dng", light, Camera(5000, tile=tile), np.random.default_rng(0))
     np.testing.assert_allclose(block_means(shown(tmp_path / "a.dng"), 24), block_means(light, 24), atol=0.008)
     photo = read_photo(tmp_path / "a.dng")
-    small = Development.of(photo, 0).linear(photo.reduced(24, Box(7, 5, 240, 240)))
+    small = Development.of(photo, Adjustments(exposure=0)).linear(photo.reduced(24, Box(7, 5, 240, 240)))
     np.testing.assert_allclose(small, block_means(light[5:245, 7:247], 24), atol=0.02)
 
 

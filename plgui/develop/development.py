@@ -9,8 +9,11 @@ import cv2
 import numpy as np
 
 from plgui.photo import srgb
-from plgui.photo.model import Photo
+from plgui.photo.adjustments import SLIDERS, UNADJUSTED, Adjustments
+from plgui.photo.model import NEAR_CLIP, Photo
+from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
 
 MIDDLE_GREY = 0.14
 """Where automatic brightening puts the picture's typical tone: a little under 18%, so that night stays night."""
@@ -22,30 +25,36 @@ MOST_STOPS = 10.0
 KNEE = 0.6
 """Brightening is linear up to here, and rolls off above, so that only the sensor's white reaches the display's."""
 TABLE_SIZE = 1 << 16
+COLOUR_SHIFTS = np.array([[1 / 2, 1 / 3], [0, -2 / 3], [-1 / 2, 1 / 3]])
+"""The stops that each colour gains for one of warmth, and for one of tint."""
 
 
 @dataclass(frozen=True, eq=False)
 class Development:
     photo: Photo
-    exposure: float
-    """In stops. At 0 the sensor's white level is 1."""
+    default_exposure: float
+    """A RAW file is brightened automatically, and a bitmap keeps its brightness."""
+    adjustments: Adjustments
 
     @classmethod
-    def of(cls, photo: Photo, exposure: float | None = None) -> Self:
-        """With no exposure given, a RAW file is brightened automatically and a bitmap keeps its brightness."""
-        if exposure is None:
-            exposure = 0.0 if photo.rendered else _automatic_exposure(photo)
-        return cls(photo, exposure)
+    def of(cls, photo: Photo, adjustments: Adjustments = UNADJUSTED) -> Self:
+        return cls(photo, 0.0 if photo.rendered else _automatic_exposure(photo), adjustments)
+
+    @property
+    def exposure(self) -> float:
+        """In stops. At 0 the sensor's white level is 1."""
+        return self.default_exposure if self.adjustments.exposure is None else self.adjustments.exposure
 
     def linear(self, scene: Array) -> Array:
         """Linear sRGB, or grey, for (height, width, colours) sensor values."""
-        return _in_srgb(self.photo, scene) * np.float32(2**self.exposure)
+        return _in_srgb(self.photo, scene, self.adjustments) * np.float32(2**self.exposure)
 
     def display(self, scene: Array, dtype: type[np.uint8 | np.uint16]) -> Array:
         """(height, width, 3) sRGB pixels that span the integer type."""
         # The table is indexed by the square root of the light, which makes its steps even to the eye.
-        roots = np.sqrt(_in_srgb(self.photo, scene).clip(0, self._white) * np.float32(1 / self._white))
-        pixels = self._tables[dtype][(roots * (TABLE_SIZE - 1) + 0.5).astype(np.uint16)]
+        light = _in_srgb(self.photo, scene, self.adjustments).clip(0, self._white)
+        roots = cv2.multiply(np.sqrt(light, out=light), (TABLE_SIZE - 1) / self._white**0.5, dtype=cv2.CV_16U)
+        pixels = np.atleast_3d(cv2.LUT(roots, self._tables[dtype]))
         return np.asarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
 
     @property
@@ -63,12 +72,23 @@ class Development:
         return {kind: (srgb.encode(light) * np.iinfo(kind).max).round().astype(kind) for kind in (np.uint8, np.uint16)}
 
 
-def _in_srgb(photo: Photo, scene: Array) -> Array:
+def neutralising(photo: Photo, spot: Box) -> tuple[float, float]:
+    """The warmth and tint that make this part of a colour photo grey."""
+    colour = photo.interpolated(spot.overlap(photo.frame)).mean((0, 1)) * photo.white_balance
+    if colour.min() <= 0 or colour.max() >= NEAR_CLIP * photo.clip:
+        raise PlguiError("That spot is too dark or too bright to tell its colour. Pick a plain grey or white surface.")
+    stops = np.linalg.lstsq(COLOUR_SHIFTS, np.log2(colour).mean() - np.log2(colour))[0]
+    warmth, tint = (np.clip(stop, *SLIDERS[name][1:3]) for stop, name in zip(stops, ("warmth", "tint"), strict=True))
+    return round(float(warmth), 2), round(float(tint), 2)
+
+
+def _in_srgb(photo: Photo, scene: Array, adjustments: Adjustments = UNADJUSTED) -> Array:
     if scene.shape[2] == 1:
         return scene
     # Cutting every colour where the first one saturates keeps blown highlights white and not magenta.
     balanced = np.minimum(cv2.transform(scene, np.diag(photo.white_balance)), photo.clip)
-    return cv2.transform(balanced, photo.to_srgb)
+    gains = 2 ** (COLOUR_SHIFTS @ (adjustments.warmth, adjustments.tint))
+    return cv2.transform(balanced, photo.to_srgb * (gains / (srgb.LUMINANCE @ gains) * srgb.LUMINANCE.sum()))
 
 
 def _automatic_exposure(photo: Photo) -> float:

@@ -1,122 +1,99 @@
 """What the worker does for the session. Each job is a generator that holds all its inputs, so it needs no locks.
 
-The engine is imported inside the jobs that use it, so that torch loads on the worker's thread, after the first picture.
+The engine is imported inside the jobs that use it, so that torch loads on a worker's thread, after the window opens.
 """
 
-import math
-import time
-from collections.abc import Iterator, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-
-import numpy as np
+from typing import TypeVar
 
 from plgui.develop.development import Development
+from plgui.edits.model import Edits, Identity
+from plgui.edits.store import Store
+from plgui.estimate.loss import Loss
 from plgui.estimate.progress import Progress
 from plgui.estimate.region import choose_region
 from plgui.gui.patch import Patch
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.photo.png import check_target
 from plgui.photo.reading import read_photo
 from plgui.runtime.arrays import Array
+from plgui.runtime.files import check_target
+from plgui.runtime.loading import load_torch
 from plgui.shake.model import Shake
-from plgui.shake.renderer import reduced_kernel
 
-OVERVIEW_SIDE = 2000
-DRAFT_PIXELS = 600_000
-"""A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
-SEARCH_SHARE = 0.4
-"""A search is drafted only while it is getting this share of the time."""
+OVERVIEW_SIDE = 1500
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
 class Opened:
     path: Path
     development: Development
-    region: Box
     overview: Patch
+    store: Store
+    edits: Edits
+    """Those that were saved, or else new ones."""
+    problem: str | None
+    """With an edit file that could not be used."""
 
     @property
     def photo(self) -> Photo:
         return self.development.photo
 
 
-def open_photo(path: Path) -> Iterator[Opened]:
+def once(work: Callable[[], Item]) -> Iterator[Item]:
+    yield work()
+
+
+def open_photo(path: Path, earlier_saved: Callable[[], None]) -> Iterator[Opened]:
     photo = read_photo(path)
-    development = Development.of(photo)
     factor = photo.cell * max(1, round(max(photo.frame[2:]) / OVERVIEW_SIDE / photo.cell))
-    small = photo.reduced(min(factor, *photo.frame[2:]))
-    covered = Box(0, 0, small.shape[1] * factor, small.shape[0] * factor).overlap(photo.frame)
-    yield Opened(
-        path, development, choose_region(photo), Patch.of(photo, covered, development.display(small, np.uint8))
-    )
+    overview = Patch.of(photo, photo.frame, photo.reduced(min(factor, *photo.frame[2:])))
+    store = Store(path.absolute(), Identity.of(path, photo), photo.frame)
+    earlier_saved()
+    edits, problem = store.load()
+    yield Opened(path, Development.of(photo), overview, store, edits or Edits(choose_region(photo)), problem)
 
 
 def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
     """The device's name, and a warning if a GPU is going unused."""
+    _load_engine()
     from plgui.runtime.device import choose_device, describe, idle_gpu_warning
 
     yield describe(choose_device(device)), idle_gpu_warning() if device == "auto" else None
 
 
-def original_tiles(development: Development, boxes: Sequence[Box]) -> Iterator[tuple[Box, Patch]]:
-    for box in boxes:
-        yield box, Patch.of(development.photo, box, development.display(development.photo.interpolated(box), np.uint8))
-
-
-def result_tiles(
-    development: Development, shake: Shake, boxes: Sequence[Box], device: str
-) -> Iterator[tuple[Box, Array, Patch]]:
-    """Each tile's pixels as they will be exported, and as they are shown."""
-    from plgui.pipeline import finished_tile
+def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> Iterator[tuple[Shake, Loss]]:
+    from plgui.estimate.search import reblurring_losses
     from plgui.runtime.device import choose_device
 
-    for box in boxes:
-        pixels = finished_tile(development, shake, box, choose_device(device))
-        yield box, pixels, Patch.of(development.photo, box, (pixels >> 8).astype(np.uint8))
+    yield from zip(shakes, reblurring_losses(photo, region, shakes, choose_device(device)), strict=True)
 
 
-def draft(development: Development, shake: Shake, view: Box, device: str) -> Iterator[Patch]:
-    """What is in view, in one pass of the solver."""
-    from plgui.restore.tiles import restore
-    from plgui.runtime.device import choose_device
-
-    photo, factor = development.photo, math.ceil(math.sqrt(view.width * view.height / DRAFT_PIXELS))
-    if factor == 1:
-        scene = restore(photo, shake, view, choose_device(device))
-    else:
-        factor = photo.cell * math.ceil(factor / photo.cell)
-        small, rough = photo.miniature(view, factor), Shake(reduced_kernel(shake.kernel, factor), doubt=shake.doubt)
-        scene = restore(small, rough, small.frame, choose_device(device))
-        view = view._replace(width=small.frame.width * factor, height=small.frame.height * factor)
-    yield Patch.of(photo, view, development.display(scene, np.uint8))
-
-
-def loss(photo: Photo, region: Box, shake: Shake, device: str) -> Iterator[float]:
-    from plgui.estimate.search import reblurring_loss
-    from plgui.runtime.device import choose_device
-
-    yield reblurring_loss(photo, region, shake, choose_device(device))
-
-
-def search(photo: Photo, region: Box, start: Array | None, device: str) -> Iterator[tuple[Progress, bool]]:
-    """Each step, and whether the search has earned the time to have it drafted."""
+def search(photo: Photo, region: Box, start: Array | None, pinned: frozenset[int], device: str) -> Iterator[Progress]:
     from plgui.estimate.search import search as search_steps
     from plgui.runtime.device import choose_device
 
-    credit, resumed = 0.0, time.perf_counter()
-    for progress in search_steps(photo, region, choose_device(device), "auto", start):
-        paused = time.perf_counter()
-        credit = min(credit + (paused - resumed) * (1 - SEARCH_SHARE), 0.3)
-        yield progress, credit > 0
-        resumed = time.perf_counter()
-        credit -= (resumed - paused) * SEARCH_SHARE
+    yield from search_steps(photo, region, choose_device(device), "auto", start, pinned)
 
 
-def export(opened: Opened, shake: Shake, target: Path, device: str, finished: Mapping[Box, Array]) -> Iterator[float]:
+def export(
+    source: Path, development: Development, shake: Shake, target: Path, device: str, finished: Mapping[Box, Array]
+) -> Iterator[float]:
     from plgui import pipeline
     from plgui.runtime.device import choose_device
 
-    check_target(target, opened.path, overwrite=True)  # The dialog has asked.
-    yield from pipeline.export(opened.development, shake, target, choose_device(device), finished)
+    check_target(target, source, overwrite=True)  # The dialog has asked.
+    yield from pipeline.export(development, shake, target, choose_device(device), finished)
+
+
+@lru_cache(1)
+def _load_engine() -> None:
+    load_torch()
+    import plgui.pipeline  # noqa: F401
+
+    gc.freeze()  # Walking torch's objects again at each collection would stall the window.

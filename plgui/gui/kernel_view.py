@@ -1,125 +1,164 @@
-"""The kernel, with its trajectory and the key points that the user drags."""
+"""Draws the kernel, with its trajectory and key points on top. `PathEditor` adds the gestures."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from plgui.gui import theme
+from plgui.gui import drawing, theme
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.model import MAX_KERNEL_SIDE
 
 HANDLE = 6.0
-GRIP = 14.0
 LEAST_SPAN = 20.0
-"""The view never shows fewer of the photo's pixels than this, so that a short path has room to be pulled out."""
-SCALE_BARS = (2, 5, 10, 20, 50, 100)
+"""The view never shrinks by itself below this many of the photo's pixels, so that a short path has room to grow."""
+SCALE_BARS = (1, 2, 5, 10, 20, 50, 100)
+BEADS = 48
+"""Dots at equal steps of time, whose spacing shows the camera's speed."""
+FRAME_MARGIN, TURN_STALK = 16, 16
 
 
 class KernelView(QWidget):
-    dragged = Signal(object, bool)
-    """With the key points, and whether the drag has finished."""
-
     def __init__(self) -> None:
         super().__init__()
-        self.key_points = np.zeros((0, 2), np.float32)
-        self.kernel = np.ones((1, 1), np.float32)
-        self._in_use = False
-        self._centre, self._span = np.zeros(2), LEAST_SPAN
-        self._hovered: int | None = None
-        self._held: tuple[int, Array] | None = None
-        self._moved = False
-        self.setMouseTracking(True)
-        self.setMinimumSize(220, 180)
-        self.setAccessibleName("Kernel and key points")
+        self.key_points, self.kernel = np.zeros((2, 2), np.float32), np.ones((1, 1), np.float32)
+        self.pinned: frozenset[int] = frozenset()
+        self.selected: int | None = None
+        self.hovered: int | None = None
+        self.stroke: list[Array] | None = None
+        """The line being drawn by hand, in place of the path."""
+        self.streak: QImage | None = None
+        self.held_still, self.in_use = False, False
+        self._centre, self._span, self._zoomed = np.zeros(2), LEAST_SPAN, False
+        self.setMinimumSize(240, 170)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
     def sizeHint(self) -> QSize:
         return QSize(340, 340)
 
-    def show_shake(self, kernel: Array, key_points: Array, in_use: bool) -> None:
+    def show_shake(self, kernel: Array, key_points: Array, pinned: frozenset[int], in_use: bool) -> None:
         """`in_use` is false for a path that is only there to be dragged."""
-        self.kernel, self.key_points, self._in_use = kernel, key_points, in_use
-        if self._held is None:
+        self.kernel, self.key_points, self.pinned, self.in_use = kernel, key_points, pinned, in_use
+        if self.selected is not None and self.selected >= len(key_points):
+            self.selected = None
+        if not self.held_still:
             self._frame_path()
         self.update()
 
-    def let_go(self) -> None:
-        self._held = None
+    def show_streak(self, light: Array | None) -> None:
+        """A piece of the photo to lay behind the path, centred on the origin."""
+        self.streak = None if light is None else drawing.image_of_kernel(light - np.median(light))
+        self._zoomed = False
+        self._frame_path()
+        self.update()
 
     def to_widget(self, point: Array) -> QPointF:
-        return QRectF(self.rect()).center() + QPointF(*((point - self._centre) * self._scale()).tolist())
+        return QRectF(self.rect()).center() + QPointF(*((point - self._centre) * self.scale).tolist())
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = self._point_at(event.position())
-        if index is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._held, self._moved = (index, self.key_points[index] - self._to_path(event.position())), False
+    def to_path(self, position: QPointF) -> Array:
+        offset = position - QRectF(self.rect()).center()
+        return np.array([offset.x(), offset.y()]) / self.scale + self._centre
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held is None:
-            self._hovered = self._point_at(event.position())
-            self.setCursor(Qt.CursorShape.ArrowCursor if self._hovered is None else Qt.CursorShape.PointingHandCursor)
-            self.update()
-            return
-        (index, offset), points = self._held, self.key_points.copy()
-        points[index] = self._to_path(event.position()) + offset
-        self._moved = True
-        self.dragged.emit(points, False)
+    @property
+    def scale(self) -> float:
+        return min(self.width(), self.height()) / self._span
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._held is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._held = None
-            if self._moved:  # A mere click must not cost the search or its fine-tuning.
-                self.dragged.emit(self.key_points, True)
+    def frame(self) -> QRectF:
+        """Around the path. Its corners scale the whole."""
+        path = trajectory.curve(self.key_points)
+        box = QRectF(self.to_widget(path.min(0)), self.to_widget(path.max(0)))
+        grown = box.adjusted(-FRAME_MARGIN, -FRAME_MARGIN, FRAME_MARGIN, FRAME_MARGIN)
+        return grown.intersected(QRectF(self.rect()).adjusted(5, 5, -5 - TURN_STALK, -5))
+
+    def corners(self) -> list[QPointF]:
+        frame = self.frame()
+        return [frame.topLeft(), frame.topRight(), frame.bottomRight(), frame.bottomLeft()]
+
+    def turn_knob(self) -> QPointF:
+        frame = self.frame()
+        return QPointF(frame.right() + TURN_STALK - 3, frame.center().y())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._span = float(np.clip(self._span * 2 ** (-event.angleDelta().y() / 480), 6, MAX_KERNEL_SIDE))
+        self._zoomed = True
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
-            if not len(self.key_points):
-                return
             path = trajectory.curve(self.key_points)
-            self._draw_kernel(painter, path.mean(0))
+            if self.streak:
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                self._draw_image(painter, self.streak, np.zeros(2))
+            elif self.stroke is None and self.kernel.size > 1:
+                self._draw_image(painter, drawing.image_of_kernel(self.kernel), path.mean(0))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            colour = QColor(theme.ACCENT)
-            painter.setPen(QPen(colour, 1.6, Qt.PenStyle.SolidLine if self._in_use else Qt.PenStyle.DashLine))
-            painter.drawPolyline(QPolygonF([self.to_widget(point) for point in path]))
-            active = self._held[0] if self._held else self._hovered
-            for index, point in enumerate(self.key_points):
-                painter.setPen(QPen(QColor(theme.BACKDROP if self._in_use else theme.ACCENT), 1.5))
-                painter.setBrush(
-                    QColor("white") if index == active else colour if self._in_use else QColor(theme.PANEL)
-                )
-                painter.drawEllipse(self.to_widget(point), HANDLE, HANDLE)
+            if self.stroke is None:
+                if self.underMouse() and not self.held_still:
+                    self._draw_frame(painter)
+                self._draw_path(painter, path)
+            elif self.stroke:
+                painter.setPen(QPen(QColor(theme.ACCENT), 2))
+                painter.drawPolyline(self._polygon(np.array(self.stroke)))
+            else:
+                painter.setPen(QColor(theme.ACCENT))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Draw the camera's path in one stroke")
             self._draw_scale_bar(painter)
+            if self.hasFocus():
+                painter.setPen(QColor(theme.DISABLED))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5))
 
-    def _draw_kernel(self, painter: QPainter, middle: Array) -> None:
-        # The root lifts the faint parts of the path, where the camera moved fast.
-        shades = np.ascontiguousarray(255 * (self.kernel.clip(0) / self.kernel.max()) ** 0.6, np.uint8)
-        height, width = shades.shape
-        half = np.array([width, height]) / 2
-        image = QImage(shades.data, width, height, width, QImage.Format.Format_Grayscale8)
+    def _polygon(self, points: Array) -> QPolygonF:
+        places = (points - self._centre) * self.scale + (self.width() / 2, self.height() / 2)
+        return QPolygonF([QPointF(x, y) for x, y in places.tolist()])
+
+    def _draw_image(self, painter: QPainter, image: QImage, middle: Array) -> None:
+        half = np.array([image.width(), image.height()]) / 2
         painter.drawImage(QRectF(self.to_widget(middle - half), self.to_widget(middle + half)), image)
+
+    def _draw_path(self, painter: QPainter, path: Array) -> None:
+        colour = QColor(theme.ACCENT)
+        painter.setPen(QPen(colour, 1.0, Qt.PenStyle.SolidLine if self.in_use else Qt.PenStyle.DashLine))
+        painter.drawPolyline(self._polygon(path))
+        if self.in_use:
+            painter.setPen(QPen(colour, 3.2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(self._polygon(path[:: len(path) // BEADS]))
+        for index, point in enumerate(self.key_points):
+            centre, fill = self.to_widget(point), theme.ACCENT if self.in_use else theme.PANEL
+            painter.setPen(QPen(QColor(theme.BACKDROP if self.in_use else theme.ACCENT), 1.5))
+            painter.setBrush(QColor(theme.BLUE if index in self.pinned else "white" if index == self.hovered else fill))
+            if index in self.pinned:
+                painter.drawRect(QRectF(centre.x() - HANDLE, centre.y() - HANDLE, 2 * HANDLE, 2 * HANDLE))
+            else:
+                painter.drawEllipse(centre, HANDLE, HANDLE)
+            if index == self.selected:
+                painter.setPen(QPen(QColor("white"), 1.5))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawEllipse(centre, HANDLE + 4, HANDLE + 4)
+
+    def _draw_frame(self, painter: QPainter) -> None:
+        frame, knob = self.frame(), self.turn_knob()
+        painter.setPen(QPen(QColor(theme.DISABLED), 1, Qt.PenStyle.DotLine))
+        painter.drawRect(frame)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.MUTED))
+        for corner in self.corners():
+            painter.drawRect(QRectF(corner.x() - 3.5, corner.y() - 3.5, 7, 7))
+        theme.icon("rotate-right", theme.MUTED).paint(painter, round(knob.x()) - 8, round(knob.y()) - 8, 16, 16)
 
     def _draw_scale_bar(self, painter: QPainter) -> None:
         pixels = min(SCALE_BARS, key=lambda length: abs(length - self._span / 6))
         start = QPointF(12, self.height() - 12)
         painter.setPen(QPen(QColor(theme.MUTED), 1.5))
-        painter.drawLine(start, start + QPointF(pixels * self._scale(), 0))
+        painter.drawLine(start, start + QPointF(pixels * self.scale, 0))
         painter.drawText(start - QPointF(0, 6), f"{pixels} px")
 
     def _frame_path(self) -> None:
         """Move the view only when the path has outgrown it or shrunk within it, so that it does not jitter."""
         path = trajectory.curve(self.key_points)
-        span = max(1.5 * trajectory.extent(self.key_points), LEAST_SPAN)
-        if np.abs(path - self._centre).max() > 0.44 * self._span or span < 0.75 * self._span:
-            self._centre, self._span = (path.min(0) + path.max(0)) / 2, span
-
-    def _scale(self) -> float:
-        return min(self.width(), self.height()) / self._span
-
-    def _to_path(self, position: QPointF) -> Array:
-        offset = position - QRectF(self.rect()).center()
-        return np.array([offset.x(), offset.y()]) / self._scale() + self._centre
-
-    def _point_at(self, position: QPointF) -> int | None:
-        distances = np.linalg.norm(self.key_points - self._to_path(position), axis=1) * self._scale()
-        return int(distances.argmin()) if len(distances) and distances.min() <= GRIP else None
+        span = max(1.5 * trajectory.extent(self.key_points), LEAST_SPAN, self.streak.width() if self.streak else 0)
+        outgrown = np.abs(path - self._centre).max() > 0.46 * self._span
+        if outgrown or (not self._zoomed and (span < 0.7 * self._span or (self.streak and span > 1.3 * self._span))):
+            self._centre, self._span, self._zoomed = (path.min(0) + path.max(0)) / 2, span, False

@@ -1,7 +1,7 @@
 """The reblurring loss as the search goes, coloured by stage, with each drag marked."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from plgui.estimate.progress import Stage
@@ -25,8 +25,11 @@ class LossPlot(QWidget):
         self._plot.hideAxis("bottom")
         self._plot.showGrid(y=True, alpha=0.15)
         self._plot.setAntialiasing(True)
-        self._plot.setMinimumHeight(90)
+        self._plot.setMinimumHeight(56)
         self._plot.setAccessibleName("Reblurring loss")
+        self._plot.setToolTip("The reblurring loss of each path that has been tried. Lower is better")
+        for part in (self._plot, self._plot.viewport()):
+            part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         axis = self._plot.getAxis("left")
         axis.setPen(theme.LINE)
         axis.setTextPen(theme.MUTED)
@@ -42,11 +45,12 @@ class LossPlot(QWidget):
             legend.addWidget(entry)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
         layout.addWidget(self._plot, 1)
         layout.addLayout(legend)
 
     def sizeHint(self) -> QSize:
-        return QSize(340, 190)
+        return QSize(340, 110)
 
     def add(self, stage: Stage | None, loss: float) -> None:
         _, colour, symbol, _ = STYLES[stage]

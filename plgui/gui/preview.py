@@ -1,17 +1,43 @@
-"""Keeping the picture on screen up to date: a draft while the shake is changing, the export's own tiles at rest."""
+"""Keeping the picture on screen up to date. After any change, `_update` works out afresh what is most wanted."""
 
-from PySide6.QtCore import QObject, Signal
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from plgui.gui import jobs
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from plgui.gui import rendering
+from plgui.gui.jobs import Opened
+from plgui.gui.layer import Layer
 from plgui.gui.patch import Patch
+from plgui.gui.rendering import Frame, Order, Recipe, View
 from plgui.gui.worker import Lane, Worker
+from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box
 from plgui.restore.grid import tile_grid
 from plgui.runtime.arrays import Array
-from plgui.shake.model import Shake
+from plgui.shake.model import STEADY, Shake
 
-ORIGINAL_DETAIL_ZOOM = 0.3
-"""Above this zoom the overview is too coarse, and the original's tiles are made."""
+DETAIL_ZOOM = 0.35
+"""Above this zoom the overview and a reduced proof are too coarse, and tiles are made."""
+PROOF_PIXELS = 1_400_000
+BACKDROP_SIDE = 400
+REST = 150
+"""Milliseconds without a change, in mid-drag, after which the solver starts. Sooner would slow the drafts."""
+LANES = Lane.FRAME, Lane.DRAFT, Lane.ORIGINAL, Lane.IN_VIEW, Lane.OUT_OF_VIEW
+
+
+class Piece(NamedTuple):
+    """One pass of the solver."""
+
+    lane: Lane
+    layer: Layer
+    recipe: Recipe
+    box: Box
+    factor: int | None
+    """By which a proof is reduced, or None for a tile."""
 
 
 class Preview(QObject):
@@ -20,106 +46,182 @@ class Preview(QObject):
     def __init__(self, worker: Worker, device: str, parent: QObject) -> None:
         super().__init__(parent)
         self._worker, self._device = worker, device
-        self._opened: jobs.Opened | None = None
-        self._view, self._zoom = Box(0, 0, 0, 0), 0.0
-        self._forget()
-
-    def _forget(self) -> None:
-        self._shake: Shake | None = None
-        self._drafted: Shake | None = None
-        self._settled = False
-        self._original: dict[Box, Patch] = {}
-        self._earlier: list[Patch] = []
-        self._tiles: dict[Box, Patch] = {}
-        self.finished: dict[Box, Array] = {}
-        """The tiles of the export that are done, for the shake that was last shown."""
+        self._opened: Opened | None = None
+        self.view, self.engine_ready = View.RESULT, False
+        self.frames: dict[str, Frame] = {}
+        """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
+        self._rest = QTimer(self, singleShot=True, interval=REST)
+        self._rest.timeout.connect(self._update)
+        worker.failed.connect(self._on_failure)
 
     @property
-    def original(self) -> list[Patch]:
-        """The photo as it was shot, in drawing order."""
-        return [self._opened.overview, *self._original.values()] if self._opened else []
+    def busy(self) -> bool:
+        return self._worker.busy(*LANES) or self._rest.isActive()
 
     @property
-    def result(self) -> list[Patch]:
-        """As much of the restored photo as there is, in drawing order."""
-        return [*self._earlier, *self._tiles.values()]
+    def finished(self) -> dict[Box, Array]:
+        """The tiles of the export that are done."""
+        assert self._opened is not None
+        to_sensor = self._opened.photo.orientation.inverse
+        return {box: to_sensor.image(patch.levels[0]) for box, patch in self.result.tiles.items()}
 
     @property
     def share_finished(self) -> float:
-        return len(self.finished) / len(tile_grid(self._opened.photo.frame)) if self._opened else 0.0
+        return len(self.result.tiles) / len(self._grid) if self._opened else 0.0
 
-    def show_photo(self, opened: jobs.Opened) -> None:
-        self._worker.cancel(Lane.DRAFT, Lane.ORIGINAL, Lane.RESULT)
-        self._opened, self._view = opened, opened.photo.frame
-        self._forget()
+    def show_photo(self, opened: Opened) -> None:
+        self._worker.cancel(*LANES)
+        rendering.forget_drafts()
+        self._opened, self.development, self._grid = opened, opened.development, tile_grid(opened.photo.frame)
+        self._area, self._zoom, self._focus = opened.photo.upright_frame, 0.0, 0j
+        self._settled = self._paused = self._failed = False
+        self._solving: Piece | None = None
+        self._original: dict[Box, Patch] = {}
+        self.result, self._denoised, self._residual = (Layer(Recipe(STEADY, Adjustments())) for _ in range(3))
+        self.frames = {}
         self.changed.emit()
 
-    def show_shake(self, shake: Shake, settled: bool) -> None:
-        """A shake that is not `settled` is about to change again, so it gets only a draft."""
-        if shake is not self._shake:
-            self._earlier, self._tiles, self.finished = self.result, {}, {}
-            self._shake, self._drafted = shake, None
-        self._settled = settled
-        self._request_draft()
-        self._request_result()
+    def show(self, shake: Shake, adjustments: Adjustments, region: Box, settled: bool) -> None:
+        """What is not `settled` is about to change again, so only the part in view is made."""
+        if adjustments != self.development.adjustments:
+            self.development = replace(self.development, adjustments=adjustments)
+        recipe, earlier = Recipe(shake, adjustments.for_solver), self.result.recipe
+        if self.result.follow(recipe):
+            if shake.kernel is earlier.shake.kernel and adjustments.strength == earlier.adjustments.strength:
+                self.result.drafted = recipe  # A draft shows neither grain nor noise, so the old picture is better.
+            if not settled:
+                self._rest.start()
+        if settled:
+            self._rest.stop()
+        self._denoised.follow(Recipe(STEADY, replace(recipe.adjustments, strength=1.0)))
+        self._residual.follow(Recipe(shake, recipe.adjustments, residual=True))
+        self._settled, self._focus, self._paused, self._failed = settled, region.middle, False, False
+        self._update()
 
-    def look_at(self, view: Box, zoom: float) -> None:
-        """`view` is the part of the upright picture that is on screen."""
-        if self._opened is None or not view.width * view.height:
-            return
-        photo = self._opened.photo
-        self._view, self._zoom = photo.orientation.inverse.box(view, photo.upright_frame), zoom
-        self._request_original()
-        if self._settled:
-            self._request_result()
+    def show_view(self, view: View) -> None:
+        if view is not self.view and self._opened:
+            self.view, self._paused = view, False
+            for layer in (self._denoised, self._residual):
+                layer.forget_stale()
+            self._update()
+        self.view = view
+
+    def look_at(self, area: Box, zoom: float) -> None:
+        """`area` is the part of the upright picture that is on screen."""
+        if self._opened and area.width * area.height:
+            self._area, self._zoom, self._paused = area, zoom, False
+            self._update()
+
+    def start_drafting(self) -> None:
+        self.engine_ready = True
+        self._update()
 
     def pause(self) -> None:
-        """Leave the remaining tiles until the view or the shake changes."""
-        self._worker.cancel(Lane.RESULT)
+        """Leave the remaining tiles until the view or the edits change."""
+        self._paused = True
+        self._update()
+
+    def _update(self) -> None:
+        if self._opened and self._zoom and not self._failed:
+            self._request_original()
+            self._request_draft()
+            self._request_frames()
+            self._request_solver()
+
+    def _request_frames(self) -> None:
+        assert self._opened is not None
+        original, frame = (self._opened.overview, *self._original.values()), self._opened.photo.upright_frame
+        shown = Order((*original, *self._layer().patches), self._area, min(self._zoom, 1), self.development)
+        if self.view is View.ORIGINAL:
+            shown = shown._replace(patches=original)
+        elif self.view is View.RESIDUAL:
+            shown = shown._replace(patches=self._residual.patches, development=None)
+        orders = {"shown": shown, "backdrop": shown._replace(area=frame, scale=min(1, BACKDROP_SIDE / max(frame[2:])))}
+        if self.view is View.SPLIT:
+            orders["original"] = shown._replace(patches=original)
+        if self._rest.isActive() and "backdrop" in self.frames:
+            del orders["backdrop"]
+        stale = {name: order for name, order in orders.items() if self.frames.get(name, (None,))[0] != order}
+        # One at a time: were each move of a drag to replace the last request, none would ever finish.
+        if stale and not self._worker.busy(Lane.FRAME):
+            self._worker.submit(Lane.FRAME, rendering.frames(stale), self._on_frames, self._update)
 
     def _request_original(self) -> None:
         assert self._opened is not None
-        missing = [box for box in self._grid() if box not in self._original and self._in_view(box)]
-        if missing and self._zoom > ORIGINAL_DETAIL_ZOOM:
-            self._worker.submit(
-                Lane.ORIGINAL, jobs.original_tiles(self._opened.development, missing), self._on_original
-            )
+        wanted = self._tiles_in_view() if self._zoom > DETAIL_ZOOM else []
+        if (missing := [box for box in wanted if box not in self._original]) and not self._worker.busy(Lane.ORIGINAL):
+            self._original = {box: patch for box, patch in self._original.items() if box in wanted}
+            job = rendering.original_tiles(self._opened.photo, missing)
+            self._worker.submit(Lane.ORIGINAL, job, lambda tile: self._original.update([tile]), self._update)
 
     def _request_draft(self) -> None:
-        # One at a time: were each move of a drag to replace the last request, none would ever finish.
-        if self._opened and self._shake and self._drafted is not self._shake and not self._worker.busy(Lane.DRAFT):
-            self._drafted = self._shake
-            job = jobs.draft(self._opened.development, self._shake, self._view, self._device)
-            self._worker.submit(Lane.DRAFT, job, self._on_draft, self._request_draft)
+        assert self._opened is not None
+        layer, recipe = self.result, self.result.recipe
+        shown = self.engine_ready and self.view in {View.RESULT, View.SPLIT} and layer.untouched
+        if shown and layer.drafted is not recipe and not self._worker.busy(Lane.DRAFT, Lane.ORIGINAL):
+            layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor())
+            patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
+            base = Order(patches, self._area, min(self._zoom, 1), None)
+            job = rendering.draft(self._opened.photo, recipe, base, denoised, self._device)
+            self._worker.submit(Lane.DRAFT, job, partial(layer.add_draft, recipe), self._update)
 
-    def _request_result(self) -> None:
-        missing = [box for box in self._grid() if box not in self.finished]
-        if self._opened and self._shake and self._settled and missing:
-            job = jobs.result_tiles(self._opened.development, self._shake, missing, self._device)
-            self._worker.submit(Lane.RESULT, job, self._on_result)
+    def _request_solver(self) -> None:
+        assert self._opened is not None
+        piece = None if self._paused or self._rest.isActive() else next(self._missing_pieces(), None)
+        running = self._solving if self._worker.busy(Lane.IN_VIEW, Lane.OUT_OF_VIEW) else None
+        if piece and running and running.recipe is running.layer.recipe and running.lane <= piece.lane:
+            return
+        self._worker.cancel(Lane.IN_VIEW, Lane.OUT_OF_VIEW)
+        self._solving = piece
+        if piece:
+            job = rendering.solved(self._opened.photo, piece.recipe, piece.box, piece.factor or 1, self._device)
+            self._worker.submit(piece.lane, job, partial(self._on_piece, piece), self._update)
+
+    def _missing_pieces(self) -> Iterator[Piece]:
+        """The most wanted first."""
+        layer, in_view, factor, close = self._layer(), self._in_view(), self._factor(), self._zoom > DETAIL_ZOOM
+        holes = [box for box in self._tiles_in_view() if box not in layer.tiles]
+        if len(holes) > 1 and (layer.untouched or not close) and not layer.has_proof(in_view, factor):
+            yield Piece(Lane.IN_VIEW, layer, layer.recipe, in_view, factor)
+        if close or len(holes) == 1:
+            yield from (Piece(Lane.IN_VIEW, layer, layer.recipe, box, None) for box in holes)
+        if self._settled and not self._worker.busy(Lane.EXPORT):
+            if close and self.result.recipe.shake is not STEADY and not self._denoised.has_proof(in_view, factor):
+                yield Piece(Lane.OUT_OF_VIEW, self._denoised, self._denoised.recipe, in_view, factor)  # For drafts.
+            focus, result = in_view.middle if close else self._focus, self.result
+            rest = sorted((box for box in self._grid if box not in result.tiles), key=lambda b: abs(b.middle - focus))
+            yield from (Piece(Lane.OUT_OF_VIEW, result, result.recipe, box, None) for box in rest)
+
+    def _layer(self) -> Layer:
+        return {View.DENOISED: self._denoised, View.RESIDUAL: self._residual}.get(self.view, self.result)
+
+    def _in_view(self) -> Box:
+        """In the sensor's orientation."""
+        assert self._opened is not None
+        return self._opened.photo.orientation.inverse.box(self._area, self._opened.photo.upright_frame)
+
+    def _tiles_in_view(self) -> list[Box]:
+        view = self._in_view()
+        seen = (box for box in self._grid if min(box.overlap(view)[2:]) > 0)
+        return sorted(seen, key=lambda box: abs(box.middle - view.middle))
+
+    def _factor(self) -> int:
+        """By which a proof of the view is reduced: to about the screen's pixels, in whole cells of the mosaic."""
+        assert self._opened is not None
+        factor = max(1 / self._zoom - 0.5, math.sqrt(self._area.width * self._area.height / PROOF_PIXELS))
+        cell = self._opened.photo.cell
+        return 1 if factor <= 1 or min(self._area[2:]) < 16 * factor else cell * math.ceil(factor / cell)
+
+    def _on_piece(self, piece: Piece, patch: Patch) -> None:
+        if piece.factor:
+            piece.layer.add_proof(piece.box, piece.factor, patch)
         else:
-            self._worker.cancel(Lane.RESULT)
+            piece.layer.add_tile(piece.box, patch, set(self._tiles_in_view()) <= {piece.box, *piece.layer.tiles})
 
-    def _grid(self) -> list[Box]:
-        """The tiles in view first, from its middle outwards."""
-
-        def distance(box: Box) -> tuple[bool, float]:
-            return not self._in_view(box), abs(box.middle - self._view.middle)
-
-        return sorted(tile_grid(self._opened.photo.frame), key=distance) if self._opened else []
-
-    def _in_view(self, box: Box) -> bool:
-        return min(box.overlap(self._view)[2:]) > 0
-
-    def _on_original(self, tile: tuple[Box, Patch]) -> None:
-        self._original[tile[0]] = tile[1]
+    def _on_frames(self, frames: dict[str, Frame]) -> None:
+        self.frames = self.frames | frames
         self.changed.emit()
 
-    def _on_draft(self, patch: Patch) -> None:
-        self._earlier = [patch]
-        self.changed.emit()
-
-    def _on_result(self, tile: tuple[Box, Array, Patch]) -> None:
-        box, pixels, patch = tile
-        self.finished[box], self._tiles[box] = pixels, patch
-        self.changed.emit()
+    def _on_failure(self, lane: Lane, _: str) -> None:
+        """Asking again would only fail again, until the edits change."""
+        self._failed = self._opened is not None and (self._failed or lane in LANES)

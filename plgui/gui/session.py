@@ -1,16 +1,22 @@
-"""What the user has open and has done to it, and the commands that change that. It knows nothing of widgets."""
+"""What the user has open, and the commands that change it. It knows nothing of widgets."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from plgui.estimate.progress import Progress, Stage, Verdict
+from plgui.edits.model import Edits
+from plgui.estimate.progress import Progress, Stage
 from plgui.gui import jobs
+from plgui.gui.autosave import Autosave
+from plgui.gui.history import SHAKE_FIELDS, History
 from plgui.gui.preview import Preview
+from plgui.gui.scores import Scores
 from plgui.gui.worker import Lane, Worker
-from plgui.photo.orientation import Box
+from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.model import MAX_REACH, STEADY, Shake
@@ -20,14 +26,13 @@ SHORT_PATH = np.linspace((-3.5, -1.75), (3.5, 1.75), trajectory.KEY_POINTS, dtyp
 
 
 class Session(QObject):
-    """Its arguments and properties are in the upright picture's orientation; its attributes are in the sensor's."""
+    """Boxes and key points come and go in the upright picture's orientation. Edits and Shakes are in the sensor's."""
 
     photo_opened = Signal()
-    shake_changed = Signal()
+    edits_changed = Signal()
+    gesture_ended = Signal()
+    """A command has cut short any drag that was going on."""
     status_changed = Signal()
-    losses_cleared = Signal()
-    loss_measured = Signal(object, float)
-    """With the Stage that reached it, or None for a drag."""
     engine_started = Signal(str, object)
     """With the device's name, and a warning or None."""
     exported = Signal(Path)
@@ -36,136 +41,226 @@ class Session(QObject):
     def __init__(self, device: str = "auto", parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._device = device
-        self.worker = Worker(self)
-        self.preview = Preview(self.worker, device, self)
+        self.worker, self.history, self.autosave = Worker(self), History(self), Autosave(self)
+        self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
         self.opened: jobs.Opened | None = None
-        self._region = Box(0, 0, 0, 0)
-        self.shake = STEADY
-        self.progress: Progress | None = None
-        self.verdict: Verdict | None = None
+        self.progress = Progress(Stage.INITIALIZE, 0)
         self.export_share = 0.0
-        self.unexported_drag = False
-        """Whether closing now would lose something that the user did by hand."""
+        self._steering, self._label = False, ""
+        self._start: Array | None = None
         self.worker.lanes_changed.connect(self.status_changed)
-        self.worker.failed.connect(self.failed)
-        self.preview.changed.connect(self.status_changed)
+        self.worker.failed.connect(self._on_failure)
+        self.autosave.failed.connect(self.failed)
+        self.history.committed.connect(self._save)
+
+    @property
+    def edits(self) -> Edits:
+        return self.history.current
+
+    @property
+    def shake(self) -> Shake:
+        return self.edits.shake or STEADY
+
+    @property
+    def turn(self) -> Orientation:
+        return self.opened.photo.orientation if self.opened else Orientation()
 
     @property
     def key_points(self) -> Array:
-        if self.opened is None or self.shake.key_points is None:
-            return SHORT_PATH
-        return self.opened.photo.orientation.offsets(self.shake.key_points)
-
-    @property
-    def kernel(self) -> Array:
-        return self.opened.photo.orientation.image(self.shake.kernel) if self.opened else self.shake.kernel
+        return SHORT_PATH if self.shake.key_points is None else self.turn.offsets(self.shake.key_points)
 
     @property
     def region(self) -> Box:
-        return self.opened.photo.orientation.box(self._region, self.opened.photo.frame) if self.opened else self._region
+        return self.turn.box(self.edits.region, self.opened.photo.frame) if self.opened else self.edits.region
+
+    @property
+    def searching(self) -> bool:
+        return self.worker.busy(Lane.SEARCH)
+
+    @property
+    def next_undo(self) -> str | None:
+        """A search or a drag that is still going on is the first thing that undo takes back."""
+        return self._label if self.searching or self.edits != self.history.kept else self.history.next_undo
+
+    @property
+    def busy(self) -> bool:
+        return self.worker.busy(*Lane) or self.preview.busy
 
     def start_engine(self) -> None:
-        self.worker.submit(Lane.ENGINE, jobs.start_engine(self._device), lambda about: self.engine_started.emit(*about))
+        self.worker.submit(Lane.ENGINE, jobs.start_engine(self._device), self._on_engine)
 
     def open(self, path: Path) -> None:
         """The photo that is open stays as it is unless the new one can be read."""
-        self.worker.submit(Lane.OPEN, jobs.open_photo(path), self._on_opened)
+        self.worker.submit(Lane.OPEN, jobs.open_photo(path, self.autosave.wait), self._on_opened)
+
+    def close(self) -> None:
+        self.finish_gestures()
+        self.worker.shut_down()
+        self.autosave.close()
 
     def find_shake(self) -> None:
         self._search(None)
 
     def refine(self) -> None:
         """Search on from the key points on show."""
-        if self.opened:
-            self._search(self.opened.photo.orientation.inverse.offsets(self.key_points))
+        self._search(self.turn.inverse.offsets(self.key_points))
 
     def stop(self) -> None:
         """Stop whatever the user is waiting for. A stopped search keeps its best path so far."""
-        self.worker.cancel(Lane.OPEN)
-        if self.worker.busy(Lane.EXPORT):
+        if self.worker.busy(Lane.OPEN):
+            self.worker.cancel(Lane.OPEN)
+        elif self.searching:
+            self._end_search()
+            self._show()
+        elif self.opened:
             self.worker.cancel(Lane.EXPORT)
-        elif self.worker.busy(Lane.SEARCH):
-            self.worker.cancel(Lane.SEARCH)
-            self.preview.show_shake(self.shake, settled=True)
-        else:
             self.preview.pause()
 
-    def drag(self, key_points: Array, finished: bool) -> None:
-        """Take the user's path in place of any search and its fine-tuning."""
-        if self.opened is None:
-            return
-        self.worker.cancel(Lane.SEARCH)
-        self.verdict, self.unexported_drag = None, True
-        if trajectory.reach(key_points) <= MAX_REACH:
-            self.shake = Shake.along(self.opened.photo.orientation.inverse.offsets(key_points))
-        self.shake_changed.emit()
-        self.preview.show_shake(self.shake, settled=finished)
+    def undo(self) -> None:
+        self._walk(self.history.undo)
+
+    def redo(self) -> None:
+        self._walk(self.history.redo)
+
+    def edit_path(self, key_points: Array, pinned: frozenset[int], label: str, finished: bool = True) -> None:
+        """Take the user's path in place of any fine-tuning. A search that was running goes on from it."""
+        self._steering, self._label = self._steering or self.searching, label
+        self._end_search()
+        points, old = self.turn.inverse.offsets(key_points.astype(np.float32)), self.shake.key_points
+        if old is not None and old.shape == points.shape and np.ptp(points - old, axis=0).max() < 1e-3:
+            # Moving or pinning the whole path changes nothing in its kernel.
+            moved = self.shake if np.array_equal(old, points) else replace(self.shake, key_points=points)
+            self.history.change(shake=moved, pinned=pinned)
+        elif trajectory.reach(points) <= MAX_REACH:
+            self.history.change(shake=Shake.along(points), pinned=pinned, verdict=None)
         if finished:
-            self._measure(None)
+            self.history.commit(label, SHAKE_FIELDS)
+            if self._steering:
+                self.refine()
+        self._show()
+
+    def use_shake(self, shake: Shake, label: str) -> None:
+        self.finish_gestures()
+        self._end_search()
+        self.history.change(shake=shake, pinned=frozenset(), verdict=None)
+        self.history.commit(label, SHAKE_FIELDS)
+        self._show()
+
+    def adjust(self, label: str, finished: bool = True, **sliders: float | None) -> None:
+        self._label = label
+        self.history.change(adjustments=replace(self.edits.adjustments, **sliders))  # type: ignore[arg-type]
+        if finished:
+            self.history.commit(label, ["adjustments"])
+        self._show()
 
     def move_region(self, region: Box) -> None:
-        """Losses from different regions cannot be compared, so the plot starts again, as does a running search."""
-        if self.opened is None:
-            return
-        photo = self.opened.photo
-        self._region = photo.orientation.inverse.box(region, photo.upright_frame)
-        self._clear_losses()
-        if self.worker.busy(Lane.SEARCH):
-            self._search(self.shake.key_points if self.unexported_drag else None)
-        else:
-            self._measure(None)
+        """A running search starts again there."""
+        assert self.opened is not None
+        self.history.change(region=self.turn.inverse.box(region, self.opened.photo.upright_frame))
+        self.history.commit("Move the region", ["region"])
+        if self.searching:
+            self.worker.cancel(Lane.SEARCH)
+            self._run_search()
+        self._show()
 
     def export(self, target: Path) -> None:
         """Write what is on show. A running search stops first, so that the two cannot differ."""
-        if self.opened is None:
-            return
-        self.worker.cancel(Lane.SEARCH)
-        self.preview.show_shake(self.shake, settled=True)
-        self.export_share = 0.0
-        job = jobs.export(self.opened, self.shake, target, self._device, dict(self.preview.finished))
-        self.worker.submit(Lane.EXPORT, job, self._on_export_step, partial(self._on_exported, self.shake, target))
+        assert self.opened is not None
+        self._end_search()
+        self._show()
+        self.export_share, preview = 0.0, self.preview
+        job = jobs.export(self.opened.path, preview.development, self.shake, target, self._device, preview.finished)
+        self.worker.submit(Lane.EXPORT, job, self._on_export_step, partial(self._on_exported, target))
+
+    def finish_gestures(self) -> None:
+        self._steering = False
+        self.history.commit(self._label, ["adjustments"])
+        if not self.searching:
+            self.history.commit(self._label, SHAKE_FIELDS)
+        self.gesture_ended.emit()
+
+    def _walk(self, step: Callable[[], None]) -> None:
+        if self.opened:
+            self.finish_gestures()
+            self._end_search()
+            step()
+            self._show()
 
     def _search(self, start: Array | None) -> None:
         if self.opened:
-            self.progress, self.verdict = Progress(Stage.INITIALIZE, 0), None
-            self.preview.pause()
-            job = jobs.search(self.opened.photo, self._region, start, self._device)
-            self.worker.submit(Lane.SEARCH, job, self._on_progress)
+            self.finish_gestures()
+            self._end_search()
+            self._start, self._label = start, "Find shake" if start is None else "Refine"
+            self._run_search()
+            self._show()
 
-    def _measure(self, stage: Stage | None) -> None:
+    def _run_search(self) -> None:
         assert self.opened is not None
-        job = jobs.loss(self.opened.photo, self._region, self.shake, self._device)
-        self.worker.submit(Lane.LOSS, job, partial(self.loss_measured.emit, stage))
+        self.progress = Progress(Stage.INITIALIZE, 0)
+        job = jobs.search(self.opened.photo, self.edits.region, self._start, self.edits.pinned, self._device)
+        self.worker.submit(Lane.SEARCH, job, self._on_progress)
 
-    def _clear_losses(self) -> None:
-        self.worker.cancel(Lane.LOSS)
-        self.losses_cleared.emit()
+    def _end_search(self) -> None:
+        if self.searching:
+            self.worker.cancel(Lane.SEARCH)
+            self.history.commit("Find shake" if self._start is None else "Refine", SHAKE_FIELDS)
+
+    def _show(self, stage: Stage | None = None) -> None:
+        assert self.opened is not None
+        shake, settled = self.shake, not self.searching and not self.history.pending(SHAKE_FIELDS)
+        at_rest = settled and not self.history.pending(["adjustments"])
+        self.preview.show(shake, self.edits.adjustments, self.edits.region, at_rest)
+        self.scores.look_at(self.opened.photo, self.edits.region)
+        if stage or not self.searching:
+            self.scores.follow(shake, settled, stage)
+        self.edits_changed.emit()
+        self.status_changed.emit()
+
+    def _save(self) -> None:
+        if self.opened:
+            self.autosave.save(self.opened.store, self.history.kept)
+
+    def _on_engine(self, about: tuple[str, str | None]) -> None:
+        self.preview.start_drafting()
+        self.engine_started.emit(*about)
 
     def _on_opened(self, opened: jobs.Opened) -> None:
-        self.opened, self._region, self.shake, self.unexported_drag = opened, opened.region, STEADY, False
+        self.finish_gestures()
+        self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK)
+        if self.opened and self.opened.store == opened.store:  # It may have been edited while it was being read.
+            opened = replace(opened, edits=self.history.kept)
+        self.opened = opened
+        self.history.reset(opened.edits)
         self.preview.show_photo(opened)
-        self._clear_losses()
-        self.find_shake()
+        if opened.edits.shake is None:
+            self.find_shake()
+        self._show()
         self.photo_opened.emit()
-        self.shake_changed.emit()
+        if opened.problem:
+            self.failed.emit(opened.problem)
 
-    def _on_progress(self, step: tuple[Progress, bool]) -> None:
-        progress, worth_drafting = step
-        self.progress, self.verdict = progress, progress.verdict
-        if progress.shake is not None:
-            self.shake = progress.shake
-            self.shake_changed.emit()
-            last = progress.verdict is not None
-            if last or worth_drafting:
-                self.preview.show_shake(self.shake, settled=last)
-            if last or not self.worker.busy(Lane.LOSS):
-                self._measure(progress.stage)
-        self.status_changed.emit()
+    def _on_progress(self, progress: Progress) -> None:
+        self.progress = progress
+        if progress.shake is None:
+            self.status_changed.emit()
+            return
+        pinned = frozenset() if self._start is None else self.edits.pinned
+        self.history.change(shake=progress.shake, pinned=pinned, verdict=progress.verdict)
+        if progress.verdict:
+            self._end_search()
+            self.scores.offer(progress.runners_up)
+        self._show(progress.stage)
 
     def _on_export_step(self, share: float) -> None:
         self.export_share = share
         self.status_changed.emit()
 
-    def _on_exported(self, shake: Shake, target: Path) -> None:
-        self.unexported_drag &= shake is not self.shake
+    def _on_exported(self, target: Path) -> None:
         self.exported.emit(target)
+        self._show()
+
+    def _on_failure(self, lane: Lane, message: str) -> None:
+        self.failed.emit(message)
+        if lane in {Lane.SEARCH, Lane.EXPORT} and self.opened:
+            self.finish_gestures()
+            self._show()

@@ -1,63 +1,117 @@
-"""The side panel: the kernel viewer, the verdict, the search's buttons and the loss plot."""
+"""The side panel for the shake: the path and its tools, the verdict, the runners-up and the losses."""
+
+import cmath
+import math
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from plgui.estimate.progress import Finding
 from plgui.gui import theme
-from plgui.gui.kernel_view import KernelView
-from plgui.gui.loss_plot import LossPlot
+from plgui.gui.actions import Actions
+from plgui.gui.path_editor import PathEditor
+from plgui.gui.score_board import ScoreBoard
 from plgui.gui.session import Session
-from plgui.gui.worker import Lane
+from plgui.runtime.arrays import Array
+
+TURN, GROWTH = cmath.rect(1, math.radians(3)), 1.05
+ADVICE = {
+    Finding.SHAKE: "Drag the points to correct it.",
+    Finding.NO_SHAKE: "If it is shaken after all, draw the path.",
+    Finding.UNSURE: "Draw the path, trace a streak, or try a guess below.",
+}
 
 
 class ShakePanel(QWidget):
-    def __init__(self, session: Session, actions: list[QAction]) -> None:
+    def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
-        self._session = session
-        self.kernel_view, self.loss_plot = KernelView(), LossPlot()
+        self._session, self._actions = session, actions
+        self.editor, self.board = PathEditor(), ScoreBoard(session, actions.best)
+        self.editor.addActions([*actions.on_points, *actions.on_path])
+        self.hide_streak = theme.button(QAction(theme.icon("close"), "Hide the streak", self))
+        self.hide_streak.setParent(self.editor)
+        self.hide_streak.setProperty("role", "button")
+        self.hide_streak.move(6, 6)
         self.verdict = theme.label(role="hint", wrap=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         # Were it to grow with its text, the kernel viewer would resize under a drag.
         self.verdict.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 2)
-        buttons = QHBoxLayout()
-        for action in actions:
-            button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setDefaultAction(action)
-            button.setProperty("role", "button")
-            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            buttons.addWidget(button)
-        loss_heading = QHBoxLayout()
-        loss_heading.addWidget(theme.label("Reblurring loss", "heading"), 1)
-        loss_heading.addWidget(theme.label("lower is better", "hint"))
+        tools, buttons = QHBoxLayout(), QHBoxLayout()
+        tools.setSpacing(2)
+        for action in (actions.draw, actions.trace):
+            tools.addWidget(theme.button(action))
+        actions.trace.setIconText("Trace")
+        tools.addStretch()
+        for action in (*actions.on_points, actions.half_turn):
+            tools.addWidget(theme.button(action, text=False))
+        for action in (actions.find, actions.refine, actions.stop):
+            buttons.addWidget(theme.button(action, wide=True))
 
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(14, 12, 14, 10)
-        layout.setSpacing(8)
-        layout.addWidget(theme.label("Camera shake", "heading"))
-        layout.addWidget(self.kernel_view, 5)
+        layout.setContentsMargins(12, 8, 12, 6)
+        layout.setSpacing(6)
+        layout.addWidget(self.editor, 5)
+        layout.addLayout(tools)
         layout.addWidget(self.verdict)
         layout.addLayout(buttons)
-        layout.addSpacing(8)
-        layout.addLayout(loss_heading)
-        layout.addWidget(self.loss_plot, 3)
+        layout.addWidget(self.board, 2)
+        self._connect()
+        self.show_streak(None)
 
-        self.kernel_view.dragged.connect(session.drag)
-        session.photo_opened.connect(self.kernel_view.let_go)
-        session.shake_changed.connect(self._show_shake)
+    def show_streak(self, light: Array | None) -> None:
+        self.editor.show_streak(light)
+        self.hide_streak.setVisible(light is not None)
+
+    def _connect(self) -> None:
+        session, actions, editor = self._session, self._actions, self.editor
+        commands = {
+            actions.next_point: partial(editor.select_next, 1),
+            actions.previous_point: partial(editor.select_next, -1),
+            actions.pin: editor.toggle_pin,
+            actions.add_point: editor.add_point,
+            actions.delete_point: editor.delete_point,
+            actions.half_turn: partial(editor.transform, -1, "Half-turn the path"),
+            actions.turn_left: partial(editor.transform, 1 / TURN, "Rotate the path"),
+            actions.turn_right: partial(editor.transform, TURN, "Rotate the path"),
+            actions.enlarge: partial(editor.transform, GROWTH, "Scale the path"),
+            actions.shrink: partial(editor.transform, 1 / GROWTH, "Scale the path"),
+            actions.find: partial(self.show_streak, None),
+        }
+        for action, command in commands.items():
+            action.triggered.connect(lambda _=False, command=command: command())
+        actions.draw.toggled.connect(editor.set_drawing)
+        editor.drawn.connect(partial(actions.draw.setChecked, False))
+        editor.edited.connect(session.edit_path)
+        editor.selection_changed.connect(self._show_selection)
+        self.hide_streak.clicked.connect(lambda: self.show_streak(None))
+        session.gesture_ended.connect(editor.let_go)
+        session.photo_opened.connect(self._show_photo)
+        session.edits_changed.connect(self._show_shake)
         session.status_changed.connect(self._show_verdict)
-        session.loss_measured.connect(self.loss_plot.add)
-        session.losses_cleared.connect(self.loss_plot.clear)
+
+    def _show_photo(self) -> None:
+        self.editor.select(None)
+        self.show_streak(None)
 
     def _show_shake(self) -> None:
-        session = self._session
-        self.kernel_view.show_shake(session.kernel, session.key_points, in_use=session.shake.key_points is not None)
+        session, shake = self._session, self._session.shake
+        kernel = session.turn.image(shake.kernel)
+        self.editor.show_shake(kernel, session.key_points, session.edits.pinned, in_use=shake.key_points is not None)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        editor, actions = self.editor, self._actions
+        actions.pin.setEnabled(editor.selected is not None)
+        actions.pin.setChecked(editor.selected in editor.pinned)
+        actions.delete_point.setEnabled(editor.selected is not None and len(editor.key_points) > 2)
 
     def _show_verdict(self) -> None:
-        session = self._session
-        if session.worker.busy(Lane.SEARCH):
-            self.verdict.setText("Looking for the camera's path. Drag a point at any time to take over.")
-        elif session.verdict:
-            self.verdict.setText(f"{session.verdict} Drag the points to correct it.")
+        verdict = self._session.edits.verdict
+        if self._session.searching:
+            self.verdict.setText("Looking for the camera's path. Drag a point at any time to steer the search.")
+        elif verdict:
+            self.verdict.setText(f"{verdict} {ADVICE[verdict.finding]}")
         else:
-            self.verdict.setText("Drag the points along the camera's path. Refine searches on from them.")
+            self.verdict.setText("Drag the points along the camera's path. Close dots are a pause. Refine searches on.")

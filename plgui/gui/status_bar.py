@@ -38,10 +38,10 @@ class StatusBar(QStatusBar):
             self.notice = ""
         if busy(Lane.OPEN):
             return "Opening…", 0
+        if session.searching:
+            return f"{session.progress.stage.value}…", session.progress.fraction
         if busy(Lane.EXPORT):
             return "Exporting…", session.export_share
-        if busy(Lane.SEARCH) and session.progress:
-            return f"{session.progress.stage.value}…", session.progress.fraction
-        if busy(Lane.RESULT):
+        if busy(Lane.IN_VIEW, Lane.OUT_OF_VIEW):
             return self.notice or "Restoring at full quality…", session.preview.share_finished
         return self.notice or "Ready", None

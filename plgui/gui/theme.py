@@ -1,9 +1,11 @@
 """The dark look. The greys are neutral, so that they do not tint the photo."""
 
+from functools import cache
+
 import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtGui import QAction, QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QToolButton
 
 BACKDROP = "#141414"
 PANEL = "#212121"
@@ -23,6 +25,16 @@ QToolBar::separator {{ background: {LINE}; width: 1px; margin: 6px 8px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 5px 9px; }}
 QToolButton:hover, QToolButton:checked, QToolButton[role="button"] {{ background: {RAISED}; }}
 QToolButton:checked, QToolButton[role="button"]:hover, QToolButton:focus {{ border-color: {DISABLED}; }}
+QToolButton[role="thumbnail"] {{ padding: 1px 3px; }}
+QToolButton[role="primary"]:enabled {{ border-color: {ACCENT}; }}
+QTabBar::tab {{ background: {PANEL}; color: {MUTED}; border-bottom: 2px solid {LINE}; padding: 7px 10px; }}
+QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
+QTabBar::tab:focus {{ background: {RAISED}; }}
+QSlider {{ min-height: 20px; }}
+QSlider::groove {{ background: {LINE}; height: 4px; border-radius: 2px; }}
+QSlider::handle {{ background: {TEXT}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+QSlider::handle:hover, QSlider::handle:focus {{ background: {ACCENT}; }}
+QSlider::handle:disabled {{ background: {DISABLED}; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 5px; padding: 7px 16px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {MUTED}; }}
 QPushButton[role="primary"] {{ background: {ACCENT}; border-color: {ACCENT}; color: {BACKDROP}; font-weight: 600; }}
@@ -54,6 +66,7 @@ def apply_theme(application: QApplication) -> None:
     application.setWindowIcon(icon("vector-curve", ACCENT))
 
 
+@cache
 def icon(name: str, colour: str = TEXT) -> QIcon:
     return QIcon(qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=DISABLED))
 
@@ -65,3 +78,15 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
     return widget
+
+
+def button(action: QAction, text: bool = True, wide: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setAccessibleName(action.text().replace("&", ""))
+    if text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    if wide:
+        made.setProperty("role", "button")
+        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return made

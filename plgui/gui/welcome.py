@@ -2,13 +2,13 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QVBoxLayout, QWidget
 
 from plgui.gui import theme
 
 
 class Welcome(QWidget):
-    def __init__(self, open_photo: QAction, open_sample: QAction) -> None:
+    def __init__(self, open_photo: QAction, open_sample: QAction, recent: QMenu) -> None:
         super().__init__()
         emblem = QLabel()
         emblem.setPixmap(theme.icon("vector-curve", theme.ACCENT).pixmap(QSize(84, 84)))
@@ -17,9 +17,14 @@ class Welcome(QWidget):
         self.open_button.clicked.connect(open_photo.trigger)
         self.sample_button = QPushButton(open_sample.icon(), " Try the sample")
         self.sample_button.clicked.connect(open_sample.trigger)
+        self.recent_button = QPushButton(recent.icon(), " Recent")
+        self.recent_button.setMenu(recent)
+        self.recent_button.setEnabled(recent.menuAction().isEnabled())
+        recent.menuAction().enabledChanged.connect(self.recent_button.setEnabled)
         buttons = QHBoxLayout()
         buttons.addStretch()
         buttons.addWidget(self.open_button)
+        buttons.addWidget(self.recent_button)
         buttons.addWidget(self.sample_button)
         buttons.addStretch()
 

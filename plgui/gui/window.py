@@ -1,123 +1,103 @@
 """The main window, which only wires the session to the widgets."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QSizePolicy, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from plgui.gui import dialogs, theme
+from plgui.gui.actions import Actions
+from plgui.gui.adjust_panel import AdjustPanel
 from plgui.gui.canvas import Canvas
+from plgui.gui.files import FileCommands
+from plgui.gui.memory import Memory
+from plgui.gui.menus import add_menus, add_tool_bar
+from plgui.gui.picking import Picking
+from plgui.gui.rendering import View
 from plgui.gui.session import Session
 from plgui.gui.shake_panel import ShakePanel
 from plgui.gui.status_bar import StatusBar
 from plgui.gui.welcome import Welcome
 from plgui.gui.worker import Lane
 from plgui.photo.orientation import Box
-from plgui.runtime.files import shipped
 
-SAMPLE = shipped("resources", "sample.dng")
 ZOOM_STEP = 2**0.5
+PICK_SLACK = 8
+"""In the screen's pixels."""
 
 
 class MainWindow(QMainWindow):
     def __init__(self, device: str = "auto") -> None:
         super().__init__()
-        self.session, self.canvas, self.status = Session(device, self), Canvas(), StatusBar()
-        self.warning = theme.label(role="warning", wrap=True)
-        self._folder, self._may_close = Path.home(), False
-        self._make_actions()
-        self.welcome = Welcome(self.open_action, self.sample_action)
-        self.panel = ShakePanel(self.session, [self.find_action, self.refine_action, self.stop_action])
+        self.session, self.commands, self._memory = Session(device, self), Actions(self), Memory()
+        self._picking = Picking(self.session)
+        self.files = FileCommands(self, self.session, self._picking, self.commands, self._memory)
+        self.canvas, self.status, self.warning = Canvas(), StatusBar(), theme.label(role="warning", wrap=True)
+        self.welcome = Welcome(self.commands.open, self.commands.sample, self.files.recent_menu)
+        self.panel = ShakePanel(self.session, self.commands)
+        self.sliders = AdjustPanel(self.session, self.commands.pick_grey)
+        self._may_close = self._glancing = False
         self._lay_out()
-        self._fill_menus()
-
-        self.session.photo_opened.connect(self._show_photo)
-        self.session.status_changed.connect(self._show_status)
-        self.session.preview.changed.connect(self._show_preview)
-        self.session.engine_started.connect(self._show_engine)
-        self.session.exported.connect(self._show_exported)
-        self.session.failed.connect(self._show_failure)
-        self.canvas.view_changed.connect(self._show_view)
-        self.canvas.region_moved.connect(self.session.move_region)
+        self._connect()
         self.setAcceptDrops(True)
         self.setWindowTitle("plgui")
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() * 0.94))
+        self._memory.restore_layout(self, self.splitter, self.tabs)
+        self.commands.region.setChecked(True)
+        for action in self.commands.all:
+            action.setEnabled(action in self.commands.without_photo)
+        self._show_overlays()
         self._show_status()
-
-    def open(self, path: Path) -> None:
-        if self.session.unexported_drag:
-            question = "The path that you edited has not been exported. Open another photo?"
-            dialogs.confirm(self, question, "Discard the path", partial(self.session.open, path))
-        else:
-            self.session.open(path)
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_dropped_file(event.mimeData()) is not None)
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_file(event.mimeData()):
-            self.open(path)
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        exporting = self.session.worker.busy(Lane.EXPORT)
-        if not self._may_close and (exporting or self.session.unexported_drag):
-            loss = "The export has not finished." if exporting else "The path that you edited has not been exported."
-            dialogs.confirm(self, f"{loss} Quit all the same?", "Quit", self.quit)
-            event.ignore()
-        else:
-            self.hide()
-            self.session.worker.shut_down()
 
     def quit(self) -> None:
         """Close without asking."""
         self._may_close = True
         self.close()
 
-    def _make_actions(self) -> None:
-        def action(text: str, icon: str, keys: str, tip: str, run: Callable[[], object]) -> QAction:
-            made = QAction(theme.icon(icon), text, self)
-            made.setShortcuts([QKeySequence(key) for key in keys.split()])
-            made.setToolTip(
-                f"{tip} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})" if keys else tip
-            )
-            made.triggered.connect(lambda: run())
-            return made
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(_dropped_file(event.mimeData()) is not None)
 
-        session, canvas = self.session, self.canvas
-        self.open_action = action("&Open…", "folder-open-outline", "Ctrl+O", "Open a photo", self._choose_photo)
-        self.sample_action = action(
-            "Open the &sample", "image-outline", "", "Open the sample", partial(self.open, SAMPLE)
-        )
-        self.export_action = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save a full-size PNG", self._export)
-        self.quit_action = action("&Quit", "exit-to-app", "Ctrl+Q", "Quit", self.close)
-        self.find_action = action("&Find shake", "auto-fix", "Ctrl+F", "Search the region afresh", session.find_shake)
-        self.refine_action = action("&Refine", "target", "Ctrl+R", "Search on from these key points", session.refine)
-        self.stop_action = action("&Stop", "stop", "Esc", "Stop the search or the export", session.stop)
-        self.fit_action = action("&Fit", "fit-to-screen-outline", "Ctrl+0", "Show the whole photo", canvas.fit)
-        self.actual_action = action("&100%", "magnify-scan", "Ctrl+1", "Show actual pixels", canvas.actual_size)
-        self.closer_action = action(
-            "Zoom &in", "magnify-plus-outline", "Ctrl++ Ctrl+=", "Zoom in", partial(canvas.zoom_by, ZOOM_STEP)
-        )
-        self.farther_action = action(
-            "Zoom &out", "magnify-minus-outline", "Ctrl+-", "Zoom out", partial(canvas.zoom_by, 1 / ZOOM_STEP)
-        )
-        self.compare_action = action("&Before / after", "compare", "B", "Split the view", self._show_overlays)
-        self.region_action = action("&Region", "select", "R", "Show where the shake is measured", self._show_overlays)
-        self.compare_action.setCheckable(True)
-        self.region_action.setCheckable(True)
-        self.region_action.setChecked(True)
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_file(event.mimeData()):
+            self.files.open(path)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_O and not event.modifiers():
+            self._glance(True)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_O and not event.isAutoRepeat():
+            self._glance(False)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange:  # The key's release would go to another window.
+            self._glance(False)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and (loss := self.files.at_stake(closing=True)):
+            dialogs.confirm(self, f"{loss} Quit all the same?", "Quit", self.quit)
+            event.ignore()
+        else:
+            self._may_close = True
+            self._memory.save_layout(self, self.splitter, self.tabs)
+            self.hide()
+            self.session.close()
 
     def _lay_out(self) -> None:
-        editor = QSplitter(childrenCollapsible=False, handleWidth=1)
-        editor.addWidget(self.canvas)
-        editor.addWidget(self.panel)
-        editor.setStretchFactor(0, 1)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setAccessibleName("Side panel")
+        self.tabs.addTab(self.panel, "&Camera shake")
+        self.tabs.addTab(self.sliders, "&Adjust")
+        self.tabs.tabBar().setExpanding(True)
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=3)
+        self.splitter.addWidget(self.canvas)
+        self.splitter.addWidget(self.tabs)
+        self.splitter.setStretchFactor(0, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(editor)
+        self._pages.addWidget(self.splitter)
         centre = QWidget()
         self.setCentralWidget(centre)
         layout = QVBoxLayout(centre)
@@ -127,67 +107,115 @@ class MainWindow(QMainWindow):
         layout.addWidget(self._pages, 1)
         self.warning.hide()
         self.setStatusBar(self.status)
+        add_menus(self, self.commands, self.files.recent_menu)
+        add_tool_bar(self, self.commands)
 
-    def _fill_menus(self) -> None:
-        self._view_actions = [self.fit_action, self.actual_action, self.compare_action, self.region_action]
-        menus = {
-            "&File": [self.open_action, self.sample_action, self.export_action, self.quit_action],
-            "&View": [self.closer_action, self.farther_action, *self._view_actions],
-            "&Shake": [self.find_action, self.refine_action, self.stop_action],
+    def _connect(self) -> None:
+        session, actions, viewport = self.session, self.commands, self.canvas.viewport
+        commands = {
+            actions.quit: self.close,
+            actions.undo: session.undo,
+            actions.redo: session.redo,
+            actions.find: session.find_shake,
+            actions.refine: session.refine,
+            actions.stop: self._stop,
+            actions.fit: viewport.fit,
+            actions.actual: self.canvas.actual_size,
+            actions.closer: partial(viewport.zoom_by, ZOOM_STEP),
+            actions.farther: partial(viewport.zoom_by, 1 / ZOOM_STEP),
+            actions.shortcuts: partial(dialogs.list_shortcuts, self, actions),
+            actions.region: self._show_overlays,
         }
-        for title, actions in menus.items():
-            self.menuBar().addMenu(title).addActions(actions)
-        bar = self.addToolBar("Tools")
-        bar.setMovable(False)
-        bar.toggleViewAction().setVisible(False)
-        bar.setIconSize(QSize(20, 20))
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        bar.addAction(self.open_action)
-        bar.addSeparator()
-        bar.addActions(self._view_actions)
-        spacer = QWidget()
-        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        bar.addWidget(spacer)
-        bar.addAction(self.export_action)
+        for action, command in commands.items():
+            action.triggered.connect(lambda _=False, command=command: command())
+        for action in (actions.draw, actions.trace, actions.next_point, actions.previous_point):
+            action.triggered.connect(lambda: self.tabs.setCurrentWidget(self.panel))
+        for action in actions.tools:
+            action.toggled.connect(self._show_tool)
+        actions.view_group.triggered.connect(lambda: self._show_overlays())
+        session.photo_opened.connect(self._show_photo)
+        session.edits_changed.connect(lambda: self.canvas.show_region(session.region))
+        session.status_changed.connect(self._show_status)
+        session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
+        session.engine_started.connect(self._show_engine)
+        session.exported.connect(self._show_exported)
+        session.failed.connect(self._show_failure)
+        self._picking.kernel_exported.connect(self._show_exported)
+        self._picking.streak_found.connect(self.panel.show_streak)
+        viewport.changed.connect(self._show_view)
+        self.canvas.region_moved.connect(session.move_region)
+        self.canvas.picked.connect(self._pick)
 
-    def _choose_photo(self) -> None:
-        dialogs.choose_photo(self, self._folder, self.open)
+    def _stop(self) -> None:
+        if tool := self.commands.tool_group.checkedAction():
+            tool.setChecked(False)
+        else:
+            self.session.stop()
 
-    def _export(self) -> None:
-        assert self.session.opened is not None
-        dialogs.choose_target(self, self._folder / f"{self.session.opened.path.stem}-sharp.png", self.session.export)
+    def _pick(self, x: int, y: int) -> None:
+        if self.commands.trace.isChecked():
+            self._picking.trace_streak(x, y, PICK_SLACK / self.canvas.viewport.scale)
+        else:
+            self._picking.pick_grey(x, y)
+        self._stop()
+
+    def _glance(self, held: bool) -> None:
+        if held != self._glancing:
+            self._glancing = held
+            self._show_overlays()
 
     def _show_photo(self) -> None:
-        opened = self.session.opened
+        opened, actions = self.session.opened, self.commands
         assert opened is not None
-        if opened.path != SAMPLE:
-            self._folder = opened.path.absolute().parent
         # Qt takes [*] in a title for a placeholder, unless it is doubled.
         self.setWindowTitle(f"{opened.path.name.replace('[*]', '[*][*]')} — plgui")
         self._pages.setCurrentIndex(1)
-        self.canvas.show_photo(opened.photo.upright_frame, self.session.region)
+        for action in set(actions.all) - {actions.pin, actions.delete_point, actions.best}:
+            action.setEnabled(True)
+        for tool in actions.tools:
+            tool.setChecked(False)
+        actions.pick_grey.setEnabled(opened.photo.colours == 3)
+        self.canvas.show_photo(opened.photo.upright_frame)
+        self.canvas.setFocus()
+        self._show_status()
 
     def _show_status(self) -> None:
-        busy, has_photo = self.session.worker.busy, self.session.opened is not None
-        for action in (*self._view_actions, self.closer_action, self.farther_action):
-            action.setEnabled(has_photo)
-        for action in (self.find_action, self.refine_action, self.export_action):
-            action.setEnabled(has_photo and not busy(Lane.EXPORT))
-        self.stop_action.setEnabled(busy(Lane.OPEN, Lane.SEARCH, Lane.EXPORT, Lane.RESULT))
-        self.stop_action.setText("&Cancel" if busy(Lane.EXPORT) else "&Stop")
-        self.status.show_session(self.session)
+        session, actions, busy = self.session, self.commands, self.session.worker.busy
+        actions.export.setEnabled(session.opened is not None and not busy(Lane.EXPORT))
+        stoppable = busy(Lane.OPEN, Lane.SEARCH, Lane.EXPORT, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
+        actions.stop.setEnabled(stoppable or actions.tool_group.checkedAction() is not None)
+        actions.stop.setText("&Cancel" if busy(Lane.EXPORT) and not session.searching else "&Stop")
+        for action, verb, step in (
+            (actions.undo, "Undo", session.next_undo),
+            (actions.redo, "Redo", session.history.next_redo),
+        ):
+            action.setEnabled(step is not None)
+            action.setText(f"&{verb}: {step}" if step else f"&{verb}")
+        self.status.show_session(session)
 
-    def _show_preview(self) -> None:
-        self.canvas.show_patches(self.session.preview.original, self.session.preview.result)
+    def _show_tool(self) -> None:
+        self._show_overlays()
+        self._show_status()
+        if self.commands.trace.isChecked() or self.commands.pick_grey.isChecked():
+            self.canvas.setFocus()
 
     def _show_overlays(self) -> None:
-        self.canvas.set_comparing(self.compare_action.isChecked())
-        self.canvas.set_region_shown(self.region_action.isChecked())
+        actions, prompt = self.commands, ""
+        view = next((view for view, action in actions.views.items() if action.isChecked()), View.RESULT)
+        actions.views[view].setChecked(True)
+        if actions.trace.isChecked():
+            prompt = "Click the streak of a small lamp or glint"
+        elif actions.pick_grey.isChecked():
+            prompt = "Click something that should be grey or white"
+        if self._glancing or actions.trace.isChecked():
+            view = View.ORIGINAL
+        self.session.preview.show_view(view)
+        self.canvas.show_overlays(view, actions.region.isChecked(), prompt)
 
-    def _show_view(self, view: Box, zoom: float) -> None:
+    def _show_view(self, area: Box, zoom: float) -> None:
         if self.session.opened:
             self.status.zoom.setText(f"{zoom:.0%}")
-            self.session.preview.look_at(view, zoom)
+            self.session.preview.look_at(area, zoom)
 
     def _show_engine(self, device: str, warning: str | None) -> None:
         self.status.device.setText(device)
@@ -196,6 +224,7 @@ class MainWindow(QMainWindow):
 
     def _show_exported(self, target: Path) -> None:
         self.status.notice = f"Exported {target}"
+        self._show_status()
 
     def _show_failure(self, message: str) -> None:
         dialogs.report(self, message)

@@ -1,30 +1,39 @@
-"""The one background thread. It runs generators a step at a time, always taking the most urgent first."""
+"""The background threads. Each runs generators a step at a time, always taking the most urgent first."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.interruption import Interrupted, still_wanted
 
 Item = TypeVar("Item")
 
 
 class Lane(IntEnum):
-    """Each lane holds one job at most. Lower numbers go first."""
+    """Each lane holds one job at most. Lower numbers go first. Those from ENGINE on have the second thread."""
 
-    OPEN = 0
-    ENGINE = 1
-    DRAFT = 2
-    LOSS = 3
-    ORIGINAL = 4
-    EXPORT = 5
-    SEARCH = 6
-    RESULT = 7
+    FRAME = 0
+    DRAFT = 1
+    ORIGINAL = 2
+    PICK = 3
+    OPEN = 4
+    ENGINE = 5
+    LOSS = 6
+    SEARCH = 7
+    IN_VIEW = 8
+    RUNNERS_UP = 9
+    EXPORT = 10
+    OUT_OF_VIEW = 11
+
+
+QUICK_LANES, ENGINE_LANES = tuple(Lane)[: Lane.ENGINE], tuple(Lane)[Lane.ENGINE :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +44,22 @@ class _Job:
     on_end: Callable[[], None] | None
 
 
-class Worker(QThread):
+class _Thread(QThread):
+    def __init__(self, work: Callable[[], None], parent: QObject) -> None:
+        super().__init__(parent)
+        self._work = work
+        self.setStackSize(16 << 20)  # Importing torch overflows the half megabyte that macOS gives a thread.
+        self.start()
+
+    def run(self) -> None:
+        self._work()
+
+
+class Worker(QObject):
     """Callbacks run on the interface's thread, and never for a job that has been replaced or cancelled."""
 
-    failed = Signal(str)
+    failed = Signal(object, str)
+    """With the Lane."""
     lanes_changed = Signal()
     _stepped = Signal(object, object)
     _ended = Signal(object, object)
@@ -50,8 +71,9 @@ class Worker(QThread):
         self._lock = threading.Condition()
         self._stepped.connect(self._deliver_step, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._deliver_end, Qt.ConnectionType.QueuedConnection)
-        self.setStackSize(16 << 20)  # Importing torch overflows the half megabyte that macOS gives a thread.
-        self.start()
+        self._closing = False
+        self._stepping: set[_Job] = set()
+        self.threads = [_Thread(partial(self._work, lanes), self) for lanes in (QUICK_LANES, ENGINE_LANES)]
 
     def submit(
         self,
@@ -60,12 +82,16 @@ class Worker(QThread):
         on_step: Callable[[Item], None],
         on_end: Callable[[], None] | None = None,
     ) -> None:
+        if self._closing:
+            return
         with self._lock:
             self._wanted[lane] = self._runnable[lane] = _Job(lane, steps, on_step, on_end)
-            self._lock.notify()
+            self._lock.notify_all()
         self.lanes_changed.emit()
 
     def cancel(self, *lanes: Lane) -> None:
+        if not self.busy(*lanes):
+            return
         with self._lock:
             for lane in lanes:
                 self._wanted.pop(lane, None)
@@ -75,21 +101,29 @@ class Worker(QThread):
     def busy(self, *lanes: Lane) -> bool:
         return any(lane in self._wanted for lane in lanes)
 
-    def shut_down(self) -> None:
-        """Drop every job, and wait for the step that is running."""
-        self.cancel(*Lane)
+    def winding_down(self) -> bool:
+        """Whether a thread is still inside a step that is no longer wanted."""
         with self._lock:
-            self.requestInterruption()
-            self._lock.notify()
-        self.wait()
+            return not all(map(self._current, self._stepping))
 
-    def run(self) -> None:
-        while job := self._next_job():
-            failure = None
+    def shut_down(self) -> None:
+        """Drop every job, and wait for the steps that are running."""
+        with self._lock:
+            self._closing = True
+            self._wanted.clear()
+            self._runnable.clear()
+            self._lock.notify_all()
+        for thread in self.threads:
+            thread.wait()
+
+    def _work(self, lanes: tuple[Lane, ...]) -> None:
+        while job := self._next_job(lanes):
+            still_wanted.set(partial(self._current, job))
+            ended, failure = True, None
             try:
                 self._stepped.emit(job, next(job.steps))
-                continue
-            except StopIteration:
+                ended = False
+            except (StopIteration, Interrupted):
                 pass
             except PlguiError as error:
                 failure = str(error)
@@ -97,14 +131,25 @@ class Worker(QThread):
                 logging.getLogger(__name__).exception("The %s job failed", job.lane.name)
                 failure = f"Something went wrong ({type(error).__name__}: {error})."
             with self._lock:
-                if self._runnable.get(job.lane) is job:
+                self._stepping.remove(job)
+                if ended and self._current(job):
                     del self._runnable[job.lane]
-            self._ended.emit(job, failure)
+                    self._ended.emit(job, failure)
+                self._lock.notify_all()
 
-    def _next_job(self) -> _Job | None:
+    def _current(self, job: _Job) -> bool:
+        return self._runnable.get(job.lane) is job
+
+    def _next_job(self, lanes: tuple[Lane, ...]) -> _Job | None:
         with self._lock:
-            self._lock.wait_for(lambda: self._runnable or self.isInterruptionRequested())
-            return None if self.isInterruptionRequested() else self._runnable[min(self._runnable)]
+            while not self._closing:
+                job = next((self._runnable[lane] for lane in lanes if lane in self._runnable), None)
+                # Loading torch would slow the first picture, so it waits for that.
+                if job and not (job.lane is Lane.ENGINE and Lane.OPEN in self._runnable):
+                    self._stepping.add(job)
+                    return job
+                self._lock.wait()
+        return None
 
     @Slot(object, object)
     def _deliver_step(self, job: _Job, item: object) -> None:
@@ -117,7 +162,7 @@ class Worker(QThread):
             return
         del self._wanted[job.lane]
         if failure:
-            self.failed.emit(failure)
+            self.failed.emit(job.lane, failure)
         elif job.on_end:
             job.on_end()
         self.lanes_changed.emit()

@@ -1,22 +1,44 @@
 """What a user does to the window, as real mouse and key events."""
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QToolButton
-
-from plgui.gui.worker import Lane
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QToolButton
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 120_000
 
 
 def wait_until_idle(qtbot, window):
-    qtbot.waitUntil(lambda: not window.session.worker.busy(*Lane), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: not window.session.busy, timeout=PATIENCE)
 
 
 def open_and_settle(qtbot, window, path):
-    window.open(path)
+    window.files.open(path)
     wait_until_idle(qtbot, window)
+
+
+def press(window, *shortcuts):
+    """Type shortcuts, such as "Ctrl+Z", at whatever has the focus."""
+    if not window.isActiveWindow():
+        window.activateWindow()
+        QTest.qWaitForWindowActive(window)
+    for shortcut in shortcuts:
+        keys = QKeySequence(shortcut)[0]
+        QTest.keyClick(QApplication.focusWidget() or window, keys.key(), keys.keyboardModifiers())
+
+
+def on_screen(window, box=None):
+    """The canvas's pixels over a box of the picture, which must be at 100%."""
+    canvas = window.canvas
+    place = canvas.viewport.to_widget(box or canvas.viewport.frame).toRect()
+    image = canvas.grab(place).toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3]
+
+
+def place_of(window, index):
+    return window.panel.editor.to_widget(window.panel.editor.key_points[index]).toPoint()
 
 
 def click(window, action):
@@ -34,8 +56,7 @@ def drag(widget, start, by, release=True):
 
 
 def drag_key_point(window, index, by, release=True):
-    view = window.panel.kernel_view
-    drag(view, view.to_widget(view.key_points[index]).toPoint(), by, release)
+    drag(window.panel.editor, place_of(window, index), by, release)
 
 
 def showing(window, kind):

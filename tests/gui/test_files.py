@@ -5,7 +5,6 @@ from gestures import (
     PATIENCE,
     answer,
     click,
-    drag_key_point,
     open_and_settle,
     type_file_name,
     wait_until_idle,
@@ -24,12 +23,12 @@ from plgui.runtime import device
 
 def open_only(qtbot, window, path):
     with qtbot.waitSignal(window.session.photo_opened, timeout=PATIENCE):
-        window.open(path)
-    click(window, window.stop_action)
+        window.files.open(path)
+    click(window, window.commands.stop)
 
 
 def test_an_empty_window_offers_the_sample(qtbot, window):
-    assert not window.export_action.isEnabled()
+    assert not window.commands.export.isEnabled()
     QTest.mouseClick(window.welcome.sample_button, LEFT)
     wait_until_idle(qtbot, window)
     assert window.canvas.isVisible()
@@ -61,7 +60,7 @@ def test_export_asks_before_replacing_a_file(qtbot, window, shot, tmp_path):
     (tmp_path / "out.png").write_text("precious")
     for choice in ("Cancel", "Replace"):
         assert (tmp_path / "out.png").read_text() == "precious"
-        click(window, window.export_action)
+        click(window, window.commands.export)
         type_file_name(window, tmp_path / "out")
         answer(window, choice)
         wait_until_idle(qtbot, window)
@@ -72,7 +71,7 @@ def test_export_never_replaces_the_original(qtbot, window, tmp_path):
     Image.fromarray(data.coffee()[:64, :64]).save(tmp_path / "photo.png")
     original = (tmp_path / "photo.png").read_bytes()
     open_only(qtbot, window, tmp_path / "photo.png")
-    click(window, window.export_action)
+    click(window, window.commands.export)
     type_file_name(window, tmp_path / "photo.png")
     answer(window, "Replace")
     wait_until_idle(qtbot, window)
@@ -82,24 +81,13 @@ def test_export_never_replaces_the_original(qtbot, window, tmp_path):
 
 def test_a_cancelled_export_leaves_no_file(qtbot, window, shot, tmp_path):
     open_only(qtbot, window, shot.path)
-    click(window, window.export_action)
+    click(window, window.commands.export)
     type_file_name(window, tmp_path / "out.png")
     assert window.status.progress.isVisible()
-    click(window, window.stop_action)
+    click(window, window.commands.stop)
     wait_until_idle(qtbot, window)
     window.quit()
     assert not list(tmp_path.iterdir())
-
-
-def test_closing_asks_before_losing_a_dragged_path(qtbot, window, shot):
-    open_only(qtbot, window, shot.path)
-    drag_key_point(window, 0, (-30, 0))
-    window.close()
-    assert "not been exported" in answer(window, "Cancel")
-    assert window.isVisible()
-    window.close()
-    answer(window, "Quit")
-    assert not window.isVisible()
 
 
 def test_the_window_says_when_a_gpu_is_going_unused(qtbot, window, monkeypatch):

@@ -1,0 +1,1 @@
+"""What the user has chosen for one photo, and the file that keeps it."""

@@ -1,0 +1,155 @@
+"""The edit file, which docs/edit-file.md describes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plgui.edits.model import Edits, Identity
+from plgui.estimate.progress import Finding, Verdict
+from plgui.photo.adjustments import SLIDERS, Adjustments
+from plgui.photo.model import MIN_SIDE
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
+from plgui.shake.model import MAX_KERNEL_SIDE, Shake, checked_kernel, checked_key_points
+from plgui.shake.renderer import kernel_of
+
+FORMAT, VERSION = "plgui edits", 1
+MAX_BYTES = 16_000_000
+
+
+def encode(edits: Edits, identity: Identity) -> bytes:
+    shake, verdict = edits.shake, edits.verdict
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "photo": asdict(identity),
+        "region": edits.region._asdict(),
+        "adjustments": asdict(edits.adjustments),
+        "verdict": verdict and {"finding": verdict.finding.name.lower(), "reason": verdict.reason},
+        "pinned": sorted(edits.pinned),
+        "shake": shake and _encoded_shake(shake),
+    }
+    return ("{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n").encode()
+
+
+def read_edits(path: Path, identity: Identity, frame: Box) -> Edits:
+    """The edits of the photo with this identity and frame. Any failure is a PlguiError that names the file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise PlguiError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+        return _decoded(json.loads(data, object_pairs_hook=_without_repeats), identity, frame)
+    except PlguiError as error:
+        cause = str(error)[0].lower() + str(error)[1:].rstrip(".")
+    except OSError as error:
+        cause = str(error.strerror)
+    except (ValueError, OverflowError, RecursionError) as error:
+        cause = f"it is damaged ({error})"
+    raise PlguiError(f"Cannot use the edits in {path}: {cause}.")
+
+
+def _encoded_shake(shake: Shake) -> dict[str, Any]:
+    points, (height, width) = shake.key_points, shake.kernel.shape
+    kernel = None
+    if points is None or not np.array_equal(shake.kernel, kernel_of(points)):
+        pixels = [[x, y, _short(shake.kernel[y, x])] for y, x in np.argwhere(shake.kernel).tolist()]
+        kernel = {"width": width, "height": height, "pixels": pixels}
+    path = None if points is None else [[_short(x), _short(y)] for x, y in points]
+    return {"doubt": shake.doubt, "key_points": path, "kernel": kernel}
+
+
+def _short(value: float) -> float:
+    """The fewest digits that give back the same float32."""
+    return float(str(np.float32(value)))
+
+
+def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise PlguiError("it is not an edit file of plgui")
+    if _whole(document.get("version"), "the version", 1, 2**31) > VERSION:
+        raise PlguiError("it was written by a newer plgui, so please upgrade")
+    names = "format", "version", "photo", "region", "adjustments", "verdict", "pinned", "shake"
+    _, _, photo, region, adjustments, verdict, pinned, shake = _fields(document, "the file", names)
+    if not identity.matches(Identity(*_fields(photo, "photo", ("file_sha256", "samples_sha256")))):
+        raise PlguiError("they were made for another photo")
+    box = Box(*(_whole(side, "the region", 0, 2**31) for side in _fields(region, "region", Box._fields)))
+    if min(box.overlap(frame)[2:]) < MIN_SIDE // 2:
+        raise ValueError("the region lies outside the photo")
+    given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
+    shake = None if shake is None else _decoded_shake(shake)
+    last = -1 if shake is None or shake.key_points is None else len(shake.key_points) - 1
+    return Edits(
+        box.overlap(frame),
+        shake,
+        frozenset(_whole(index, "a pinned point", 0, last) for index in _rows(pinned or [], "pinned")),
+        None if verdict is None else _decoded_verdict(verdict),
+        Adjustments(**{name: _number(value, name) for name, value in given if value is not None}),
+    )
+
+
+def _decoded_shake(shake: Any) -> Shake:
+    doubt, points, kernel = _fields(shake, "shake", ("doubt", "key_points", "kernel"))
+    if not 0 <= _number(doubt, "the doubt") <= 1:
+        raise ValueError("the doubt must be from 0 to 1")
+    if points is not None or kernel is None:
+        rows = (_rows(point, "a key point") for point in _rows(points, "key_points"))
+        points = checked_key_points([[_number(value, "a key point") for value in row] for row in rows])
+    return Shake(kernel_of(points) if kernel is None else _decoded_kernel(kernel), points, float(doubt))
+
+
+def _decoded_kernel(kernel: Any) -> Array:
+    *sides, pixels = _fields(kernel, "kernel", ("height", "width", "pixels"))
+    height, width = (_whole(side, "the kernel's side", 1, MAX_KERNEL_SIDE) for side in sides)
+    values = np.zeros((height, width))
+    for x, y, value in (_rows(pixel, "a kernel's pixel") for pixel in _rows(pixels, "pixels")):
+        place = _whole(y, "a pixel's y", 0, height - 1), _whole(x, "a pixel's x", 0, width - 1)
+        values[place] = _number(value, "a pixel's value")
+    checked = checked_kernel(values)
+    # Scaling a kernel that sums to 1 already would change its last bits.
+    return values.astype(np.float32) if checked.shape == values.shape and abs(values.sum() - 1) < 1e-4 else checked
+
+
+def _decoded_verdict(verdict: Any) -> Verdict:
+    finding, reason = _fields(verdict, "verdict", ("finding", "reason"))
+    if str(finding).upper() not in Finding.__members__ or not isinstance(reason, str):
+        raise ValueError("the verdict is not one of plgui's")
+    return Verdict(Finding[finding.upper()], reason)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a field is given twice")
+    return fields
+
+
+def _fields(value: Any, what: str, names: Sequence[str]) -> list[Any]:
+    """An object's fields, with None for each that is missing. A misspelt one would be a silently wrong picture."""
+    if not isinstance(value, dict):
+        raise ValueError(f"{what} must be an object")
+    if unknown := sorted(value.keys() - names):
+        raise ValueError(f"{what} has the unknown field {unknown[0][:40]!r}")
+    return [value.get(name) for name in names]
+
+
+def _rows(value: Any, what: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise ValueError(f"{what} must be a list")
+    return value
+
+
+def _number(value: Any, what: str) -> float:
+    if type(value) not in {int, float} or not abs(value) < 1e30:
+        raise ValueError(f"{what} must be a number")
+    return float(value)
+
+
+def _whole(value: Any, what: str, least: int, most: int) -> int:
+    if not (_number(value, what).is_integer() and least <= value <= most):
+        raise ValueError(f"{what} must be a whole number from {least} to {most}")
+    return int(value)

@@ -1,0 +1,44 @@
+"""The Edits: with the photo, all that it takes to make the same picture again. They are in sensor pixels."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from plgui.estimate.progress import Verdict
+from plgui.photo.adjustments import UNADJUSTED, Adjustments
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.shake.model import Shake
+
+
+@dataclass(frozen=True)
+class Edits:
+    region: Box
+    shake: Shake | None = None
+    """None until a search has found it or the user has drawn it."""
+    pinned: frozenset[int] = frozenset()
+    """The key points that a search leaves where they are."""
+    verdict: Verdict | None = None
+    """The search's, for as long as the shake is the one that it found."""
+    adjustments: Adjustments = UNADJUSTED
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Tells one photo from the next in a burst, whatever their names."""
+
+    file_sha256: str
+    samples_sha256: str
+
+    @classmethod
+    def of(cls, path: Path, photo: Photo) -> Self:
+        with path.open("rb") as file:
+            whole = hashlib.file_digest(file, "sha256")
+        return cls(whole.hexdigest(), hashlib.sha256(np.ascontiguousarray(photo.samples[::7]).data).hexdigest())
+
+    def matches(self, other: Self) -> bool:
+        """Either will do: a new rating changes the file, and a new decoder may change the samples."""
+        return self.file_sha256 == other.file_sha256 or self.samples_sha256 == other.samples_sha256

@@ -1,0 +1,99 @@
+"""Every command's name, icon, keys and tooltip, and where it stands in the menus."""
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from plgui.gui import theme
+from plgui.gui.rendering import View
+
+GESTURES = {
+    "See the original": "hold O",
+    "Zoom, pan": "wheel, drag or arrow keys",
+    "Switch between fit and 100%": "double-click the photo",
+    "Move the region, or the split": "drag; Shift or Alt with arrow keys",
+    "Pick the middle of the view": "Enter",
+    "Nudge the selected point, or the path": "arrow keys; Shift for whole pixels",
+    "Add or pin a point": "double-click the path or the point",
+    "Reset a slider": "double-click its name",
+}
+
+
+class Actions:
+    def __init__(self, window: QWidget) -> None:
+        def action(text: str, icon: str, keys: str, tip: str, checkable: bool = False) -> QAction:
+            made = QAction(theme.icon(icon), text, window)
+            made.setShortcuts([QKeySequence(key) for key in keys.split()])
+            native = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            made.setToolTip(f"{tip} ({native})" if keys else tip)
+            made.setCheckable(checkable)
+            return made
+
+        self.open = action("&Open…", "folder-open-outline", "Ctrl+O", "Open a photo")
+        self.sample = action("Open the &sample", "image-outline", "", "Open a shaken photo to try")
+        self.export = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save a full-size PNG")
+        self.import_kernel = action(
+            "&Import a kernel…", "import", "", "Use a known blur, or a lamp cropped from a photo"
+        )
+        self.export_kernel = action("Export the &kernel…", "export", "", "Save the blur as .npy or PNG")
+        self.quit = action("&Quit", "exit-to-app", "Ctrl+Q", "Quit")
+
+        self.undo = action("&Undo", "undo", "Ctrl+Z", "Undo")
+        self.redo = action("&Redo", "redo", "Ctrl+Shift+Z Ctrl+Y", "Redo")
+        self.pick_grey = action("Pick &grey", "eyedropper", "W", "Click something grey or white in the photo", True)
+
+        self.find = action("&Find shake", "auto-fix", "Ctrl+F", "Search the region afresh")
+        self.refine = action("&Refine", "target", "Ctrl+R", "Search on from this path, leaving pinned points alone")
+        self.stop = action("&Stop", "stop", "Esc", "Stop the search or the export, or put the tool down")
+        self.best = action("&Back to best", "star-outline", "Ctrl+B", "Return to the path that has fitted best")
+        self.draw = action("&Draw", "draw", "D", "Draw the path freehand", True)
+        self.trace = action(
+            "&Trace a streak", "flare", "T", "Click a lamp's streak in the photo to copy its path", True
+        )
+        self.next_point = action("&Next point", "chevron-right", "N", "Select the next key point")
+        self.previous_point = action("Pre&vious point", "chevron-left", "Shift+N", "Select the previous key point")
+        self.pin = action("&Pin the point", "pin-outline", "P", "Keep the selected point still when refining", True)
+        self.add_point = action("&Add a point", "vector-polyline-plus", "A Ins", "Add a key point")
+        self.delete_point = action(
+            "De&lete the point", "vector-polyline-minus", "Del Backspace", "Delete the selected point"
+        )
+        self.half_turn = action("&Half-turn", "rotate-360", "H", "Half-turn the path. Try it if edges have ghosts")
+        self.turn_left = action("Rotate le&ft", "rotate-left", "[", "Rotate the path anticlockwise")
+        self.turn_right = action("Rotate ri&ght", "rotate-right", "]", "Rotate the path clockwise")
+        self.enlarge = action("&Enlarge", "arrow-expand", ".", "Make the path larger")
+        self.shrink = action("Shrin&k", "arrow-collapse", ",", "Make the path smaller")
+
+        self.views = {
+            View.RESULT: action("&Result", "image-outline", "1", "The restored photo", True),
+            View.ORIGINAL: action("&Original", "camera-outline", "2", "The photo as shot. Hold O for a glance", True),
+            View.SPLIT: action("&Split", "compare", "B 3", "Before and after, side by side", True),
+            View.DENOISED: action("&Denoised", "blur", "4", "With the noise removed and the blur left", True),
+            View.RESIDUAL: action("Resid&ual", "grain", "5", "What the path fails to explain", True),
+        }
+        self.view_group = QActionGroup(window)
+        self.view_group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        for view in self.views.values():
+            self.view_group.addAction(view)
+        self.fit = action("&Fit", "fit-to-screen-outline", "Ctrl+0", "Show the whole photo")
+        self.actual = action("&100%", "magnify-scan", "Ctrl+1", "Show actual pixels, exactly as they will be exported")
+        self.closer = action("Zoom &in", "magnify-plus-outline", "Ctrl++ Ctrl+=", "Zoom in")
+        self.farther = action("Zoom ou&t", "magnify-minus-outline", "Ctrl+-", "Zoom out")
+        self.region = action("Re&gion", "select", "R", "Show the box in which the shake is measured", True)
+        self.shortcuts = action("&Keys and mouse", "keyboard-outline", "F1 ?", "List the shortcuts")
+
+        self.tools = [self.draw, self.trace, self.pick_grey]
+        self.tool_group = QActionGroup(window)
+        self.tool_group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        for tool in self.tools:
+            self.tool_group.addAction(tool)
+        self.on_points = [self.pin, self.add_point, self.delete_point]
+        self.on_path = [self.half_turn, self.turn_left, self.turn_right, self.enlarge, self.shrink]
+        self.menus = {
+            "&File": [[self.open, self.sample], [self.export], [self.import_kernel, self.export_kernel], [self.quit]],
+            "&Edit": [[self.undo, self.redo], [self.pick_grey]],
+            "&View": [list(self.views.values()), [self.fit, self.actual, self.closer, self.farther], [self.region]],
+            "&Shake": [[self.find, self.refine, self.stop], [self.best]],
+            "&Path": [[self.draw, self.trace], [self.next_point, self.previous_point, *self.on_points], self.on_path],
+            "&Help": [[self.shortcuts]],
+        }
+        self.all = [action for groups in self.menus.values() for group in groups for action in group]
+        self.without_photo = {self.open, self.sample, self.quit, self.shortcuts}

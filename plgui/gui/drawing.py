@@ -1,0 +1,58 @@
+"""Small things that several widgets draw."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+from plgui.gui import theme
+from plgui.runtime.arrays import Array
+
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+
+
+def image_of(pixels: Array) -> QImage:
+    """A view of contiguous uint8 grey or RGB pixels."""
+    kind = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
+    return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], kind)
+
+
+def image_of_kernel(kernel: Array) -> QImage:
+    """The root lifts the faint parts of the path, where the camera moved fast."""
+    return image_of(np.ascontiguousarray(255 * (kernel.clip(0) / (kernel.max() + 1e-12)) ** 0.6, np.uint8)).copy()
+
+
+def tag_box(widget: QWidget, text: str) -> QRectF:
+    return QRectF(0, 0, widget.fontMetrics().horizontalAdvance(text) + 16, widget.fontMetrics().height() + 6)
+
+
+def draw_tag(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(20, 20, 20, 210))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(QColor(colour))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_split(painter: QPainter, widget: QWidget, divide: int) -> None:
+    painter.setPen(QPen(QColor(theme.TEXT), 1.5))
+    painter.drawLine(divide, 0, divide, widget.height())
+    knob = QRect(divide - 14, widget.height() // 2 - 14, 28, 28)
+    painter.setBrush(QColor(theme.PANEL))
+    painter.drawEllipse(knob)
+    theme.icon("arrow-left-right").paint(painter, knob.adjusted(5, 5, -5, -5))
+    before, after = tag_box(widget, "Before"), tag_box(widget, "After")
+    draw_tag(painter, before.translated(divide - 10 - before.width(), 10), "Before", theme.TEXT)
+    draw_tag(painter, after.translated(divide + 10, 10), "After", theme.TEXT)
+
+
+def draw_sight(painter: QPainter, centre: QPointF) -> None:
+    """Marks the place that the keyboard picks."""
+    painter.setPen(QPen(QColor(theme.ACCENT), 1.5))
+    for x, y in ARROWS.values():
+        painter.drawLine(centre + QPointF(x, y) * 6, centre + QPointF(x, y) * 14)

@@ -1,0 +1,36 @@
+"""What the window remembers between runs: its layout, and the recent photos."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
+
+from plgui.runtime.files import data_folder
+
+MOST_RECENT = 10
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+    @property
+    def recent(self) -> list[Path]:
+        names = self._settings.value("recent", [], list)
+        return [Path(name) for name in names]  # type: ignore[attr-defined]
+
+    @recent.setter
+    def recent(self, paths: list[Path]) -> None:
+        self._settings.setValue("recent", [str(path) for path in dict.fromkeys(paths)][:MOST_RECENT])
+
+    def restore_layout(self, window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
+        if self._settings.contains("geometry"):
+            window.restoreGeometry(self._settings.value("geometry"))
+            splitter.restoreState(self._settings.value("splitter"))
+            tabs.setCurrentIndex(self._settings.value("tab", 0, int))  # type: ignore[arg-type]
+
+    def save_layout(self, window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
+        layout = {"geometry": window.saveGeometry(), "splitter": splitter.saveState(), "tab": tabs.currentIndex()}
+        for name, value in layout.items():
+            self._settings.setValue(name, value)
+        self._settings.sync()

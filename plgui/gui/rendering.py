@@ -1,0 +1,127 @@
+"""The jobs that make the picture on screen, from the roughest to the export's own tiles."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+from PySide6.QtGui import QImage
+
+from plgui.develop.development import Development
+from plgui.gui.drawing import image_of
+from plgui.gui.patch import Patch, assembled
+from plgui.photo.adjustments import Adjustments
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake.model import Shake
+from plgui.shake.renderer import reduced_kernel
+
+if TYPE_CHECKING:
+    from plgui.restore.draft import Drafter
+
+DRAFT_PIXELS = 750_000
+"""A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
+NOISE_LEFT = 0.06
+"""How much of the noise's variance a draft allows for in a picture that has been denoised."""
+RESIDUAL_CONTRAST = 24
+"""Grey levels for each standard deviation."""
+
+
+class View(Enum):
+    RESULT = "Result"
+    ORIGINAL = "Original"
+    SPLIT = "Split"
+    DENOISED = "Denoised only"
+    RESIDUAL = "Residual"
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """What the solver is to make."""
+
+    shake: Shake
+    adjustments: Adjustments
+    residual: bool = False
+
+    def same_as(self, other: "Recipe") -> bool:
+        """A path that was only moved or pinned keeps its kernel, and so its picture."""
+        same_shake = self.shake.kernel is other.shake.kernel and self.shake.doubt == other.shake.doubt
+        return same_shake and self.adjustments == other.adjustments
+
+
+class Order(NamedTuple):
+    """For a Frame. Equal orders give equal frames."""
+
+    patches: tuple[Patch, ...]
+    area: Box
+    scale: float
+    development: Development | None
+    """None for the residual, which is no picture of light."""
+
+
+class Frame(NamedTuple):
+    order: Order
+    pixels: Array
+    """(height, width, 3) uint8, covering the order's area."""
+    image: QImage
+    """The same, in the format that Qt draws without converting."""
+
+
+def frames(orders: Mapping[str, Order]) -> Iterator[dict[str, Frame]]:
+    made = {name: np.ascontiguousarray(_pixels(order)) for name, order in orders.items()}
+    native = QImage.Format.Format_RGB32
+    yield {name: Frame(orders[name], pixels, image_of(pixels).convertToFormat(native)) for name, pixels in made.items()}
+
+
+def original_tiles(photo: Photo, boxes: Sequence[Box]) -> Iterator[tuple[Box, Patch]]:
+    for box in boxes:
+        yield box, Patch.of(photo, box, photo.interpolated(box))
+
+
+def solved(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[Patch]:
+    """A box of the sensor in one pass of the solver, reduced by `factor`."""
+    from plgui.restore.tiles import residual, restore
+    from plgui.runtime.device import choose_device
+
+    source, shake, part = photo, recipe.shake, box
+    if factor > 1:
+        source = photo.miniature(box, factor)
+        shake, part = replace(shake, kernel=reduced_kernel(shake.kernel, factor)), source.frame
+    values = (residual if recipe.residual else restore)(source, shake, part, choose_device(device), recipe.adjustments)
+    yield Patch.of(photo, box, values)
+
+
+def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
+    """`base` orders the unsharpened picture that is drafted from, and `denoised` says which kind it is."""
+    scale = min(base.scale, math.sqrt(DRAFT_PIXELS / (base.area.width * base.area.height)))
+    kernel = reduced_kernel(photo.orientation.image(recipe.shake.kernel), 1 / scale)
+    drafter = _drafter(photo, base._replace(scale=scale), denoised, device)
+    yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
+
+
+def forget_drafts() -> None:
+    _drafter.cache_clear()
+
+
+@lru_cache(1)
+def _drafter(photo: Photo, base: Order, denoised: bool, device: str) -> "Drafter":
+    from plgui.restore.draft import Drafter
+    from plgui.runtime.device import choose_device
+
+    count = max(photo.mean_count, 0.05)
+    noise = (count + photo.noise.read) / count**2 * base.scale**2 * photo.colours / photo.samples.shape[2]
+    picture = assembled(base.patches, base.area, base.scale, photo.colours)
+    return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), choose_device(device))
+
+
+def _pixels(order: Order) -> Array:
+    if order.development:
+        values = assembled(order.patches, order.area, order.scale, order.development.photo.colours)
+        return order.development.display(values, np.uint8)
+    deviations = assembled(order.patches, order.area, order.scale, 1)
+    return cv2.cvtColor((128 + RESIDUAL_CONTRAST * deviations).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)

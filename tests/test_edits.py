@@ -1,0 +1,132 @@
+import json
+import os
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import PATH
+
+import plgui
+from plgui.edits import store
+from plgui.edits.file import encode, read_edits
+from plgui.edits.model import Edits, Identity
+from plgui.estimate.progress import Finding, Verdict
+from plgui.photo.adjustments import SLIDERS, Adjustments
+from plgui.photo.orientation import Box
+from plgui.photo.reading import read_photo
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import kernel_of
+
+FRAME, IDENTITY = Box(0, 0, 600, 400), Identity("a" * 64, "b" * 64)
+TUNED = Shake(np.array([[0, 0.25, 0], [0.125, 0.5, 0.125], [0, 0, 0]], np.float32), PATH[:3], 0.5)
+EDITS = Edits(
+    Box(10, 20, 300, 300), TUNED, frozenset({1}), Verdict(Finding.SHAKE, "it moved 2 µm."), Adjustments(1.5, grain=0.25)
+)
+
+
+def read(tmp_path, data):
+    (tmp_path / "e.json").write_bytes(data)
+    return read_edits(tmp_path / "e.json", IDENTITY, FRAME)
+
+
+def assert_same(edits, wanted):
+    assert replace(edits, shake=None) == replace(wanted, shake=None)
+    assert (edits.shake is None) == (wanted.shake is None)
+    for name in ("kernel", "key_points", "doubt") if wanted.shake else ():
+        np.testing.assert_array_equal(getattr(edits.shake, name), getattr(wanted.shake, name))
+
+
+def test_a_file_of_version_1_opens_whole():
+    assert_same(read_edits(Path(__file__).parent / "saved" / "version-1.plgui.json", IDENTITY, FRAME), EDITS)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_edits_come_back_to_the_last_bit(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    path = rng.normal(0, 8, (rng.integers(2, 30), 2)).astype(np.float32)
+    kernel = kernel_of(path) * (rng.random(kernel_of(path).shape, np.float32) + 0.5)
+    kernel /= kernel.sum()
+    shake = [None, STEADY, Shake(kernel), Shake.along(path), Shake(kernel, path, rng.random())][seed % 5]
+    sliders = Adjustments(**{name: rng.uniform(*slider[1:3]) for name, slider in SLIDERS.items() if rng.random() < 0.7})
+    edits = Edits(Box(*rng.integers(16, 200, 4).tolist()), shake, adjustments=sliders)
+    assert_same(read(tmp_path, encode(edits, IDENTITY)), edits)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encoding):
+    document = json.loads(encode(EDITS, IDENTITY), parse_int=float)
+    text = json.dumps(document, indent="\t", sort_keys=True, ensure_ascii=False).replace("\n", "\r\n")
+    assert_same(read(tmp_path, f"\r\n{text}\r\n\r\n".encode(encoding)), EDITS)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"version": 1', '"version": 2, "roll": 3', "newer"),
+        ("plgui edits", "other", "not an edit file"),
+        ('"grain"', '"grian"', "unknown field 'grian'"),
+        ('"grain": 0.25', '"grain": 0.25, "grain": 1', "twice"),
+        ('"grain": 0.25', '"grain": 7', "from 0 to 1"),
+        ('"grain": 0.25', '"grain": NaN', "must be a number"),
+        ('"grain": 0.25', '"grain": true', "must be a number"),
+        ('"left": 10', '"left": 9000', "outside the photo"),
+        ('"pinned": [1]', '"pinned": [3]', "pinned point"),
+        ('"width": 3,', '"width": 99999,', "511"),
+        ('"pinned": [1]', '"pinned": ' + "[" * 100_000, "damaged"),
+        ('"pinned": [1]', '"pinned": [1]' + " " * 16_000_000, "16 MB"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(plgui.PlguiError, match=cause):
+        read(tmp_path, encode(EDITS, IDENTITY).decode().replace(old, new).encode())
+
+
+def test_any_damage_gives_usable_edits_or_a_refusal(tmp_path):
+    rng, refused = random.Random(0), 0
+    for _ in range(600):
+        node = document = json.loads(encode(EDITS, IDENTITY))
+        while isinstance(
+            node[key := rng.choice(list(node) if isinstance(node, dict) else range(len(node)))], dict | list
+        ):
+            if rng.random() < 0.3:
+                break
+            node = node[key]
+        node[key] = rng.choice([None, True, -1, 0, 0.5, 1e300, 10**400, "", "x", [], [[]], [[1, 2], [3]], {}, {"a": 1}])
+        try:
+            shake = read(tmp_path, json.dumps(document).encode()).shake or STEADY
+            assert shake.kernel.sum() == pytest.approx(1, abs=1e-3)
+        except plgui.PlguiError as error:
+            assert "e.json" in str(error)
+            refused += 1
+    assert refused > 400
+
+
+def test_edits_follow_a_photo_whose_metadata_changed_and_no_other(tmp_path, shot):
+    photo = read_photo(shot.path)
+    edits = Edits(photo.frame, Shake(shot.kernel), adjustments=Adjustments(exposure=1, grain=0.5))
+    (tmp_path / "e.json").write_bytes(encode(edits, Identity.of(shot.path, photo)))
+    data = shot.path.read_bytes()
+    (tmp_path / "rated.dng").write_bytes(data.replace(b"Simulator", b"Simulater"))
+    (tmp_path / "next.dng").write_bytes(data[:-400_000] + data[-200_000:] * 2)
+    result = plgui.deblur(tmp_path / "rated.dng", edits=tmp_path / "e.json", grain=0)
+    np.testing.assert_allclose(result.image, plgui.deblur(shot.path, kernel=shot.kernel, exposure=1).image, atol=0.01)
+    with pytest.raises(plgui.PlguiError, match="another photo"):
+        plgui.deblur(tmp_path / "next.dng", edits=tmp_path / "e.json")
+
+
+def test_edits_go_to_the_data_folder_when_the_photos_is_read_only(tmp_path, data_folder, monkeypatch):
+    def refusing(path, *arguments):
+        if path.parent == tmp_path and "x" in arguments[0]:
+            raise PermissionError(13, "Permission denied")
+        return opening(path, *arguments)
+
+    place, opening = store.Store(tmp_path / "a.dng", IDENTITY, FRAME), Path.open
+    place.save(replace(EDITS, pinned=frozenset()))
+    os.utime(tmp_path / "a.dng.plgui.json", (0, 0))
+    monkeypatch.setattr(Path, "open", refusing)
+    place.save(EDITS)
+    assert len(list(data_folder.rglob("*.plgui.json"))) == 1
+    assert_same(place.load()[0], EDITS)
