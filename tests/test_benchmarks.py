@@ -1,0 +1,31 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import PATH, grey_scene
+from PIL import Image
+from skimage.metrics import structural_similarity
+
+from plgui.benchmarks import scores
+from plgui.cli import main
+from plgui.shake.renderer import kernel_of
+from plgui.training.shots import shaken
+
+
+def test_the_scores_agree_with_their_definitions():
+    sharp = grey_scene()
+    noisy = (sharp + np.random.default_rng(0).normal(0, 0.02, sharp.shape)).clip(0, 1).astype(np.float32)
+    theirs = structural_similarity(noisy, sharp, data_range=1, gaussian_weights=True, use_sample_covariance=False)
+    assert scores.ssim(noisy, sharp) == pytest.approx(theirs, abs=1e-4)
+    assert scores.rolled_psnr(np.roll(noisy, (7, -3), (0, 1)), sharp) == pytest.approx(scores.decibels(noisy, sharp))
+
+
+def test_quality_prints_a_table_and_writes_figures_and_a_contact_sheet(tmp_path, capsys):
+    sharp, kernel = grey_scene(), kernel_of(PATH)
+    np.savez(tmp_path / "one.npz", sharp=sharp, blurred=shaken(sharp, kernel), kernel=kernel)
+    assert main(["benchmark", "quality", "--captures", str(tmp_path), "--sets", "real-40", "-o", str(tmp_path)]) == 0
+    (row,) = json.loads((tmp_path / "quality.json").read_text())["figures"]["real-40"]
+    assert f"{row['blind']['psnr']:.2f} {row['blind']['ssim']:.3f}" in capsys.readouterr().out
+    assert row["denoised"]["psnr"] + 1 < row["blind"]["psnr"] < row["true kernel"]["psnr"] + 0.2
+    assert np.asarray(Image.open(tmp_path / "quality.jpg")).std() > 10
+    assert main(["benchmark", "quality", "--sets", "none", "-o", str(tmp_path)]) == 1
