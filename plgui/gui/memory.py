@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
 from plgui.runtime.files import data_folder
@@ -24,10 +24,10 @@ class Memory:
         self._settings.setValue("recent", [str(path) for path in dict.fromkeys(paths)][:MOST_RECENT])
 
     def restore_layout(self, window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
-        if self._settings.contains("geometry"):
-            window.restoreGeometry(self._settings.value("geometry"))
-            splitter.restoreState(self._settings.value("splitter"))
-            tabs.setCurrentIndex(self._settings.value("tab", 0, int))  # type: ignore[arg-type]
+        for name, restore in (("geometry", window.restoreGeometry), ("splitter", splitter.restoreState)):
+            if isinstance(state := self._settings.value(name), QByteArray):
+                restore(state)
+        tabs.setCurrentIndex(self._settings.value("tab", 0, int))  # type: ignore[arg-type]
 
     def save_layout(self, window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
         layout = {"geometry": window.saveGeometry(), "splitter": splitter.saveState(), "tab": tabs.currentIndex()}

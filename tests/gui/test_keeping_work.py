@@ -113,3 +113,11 @@ def test_the_layout_and_recent_files_are_remembered(qtbot, launch, editing, tmp_
     assert (again.size(), again.tabs.currentIndex()) == (size, 1)
     names = [action.text().split(" — ")[0] for action in again.files.recent_menu.actions()[:2]]
     assert names == ["a, b && <i>é.dng", "small.dng"]
+    again.files.recent_menu.actions()[-1].trigger()
+    again.close()
+    assert not launch().welcome.recent_button.isEnabled()
+
+
+def test_damaged_settings_do_not_stop_the_window(launch, data_folder):
+    (data_folder / "window.ini").write_bytes(b"[General]\ngeometry=x\nsplitter=1, 2\ntab=no\n\xff\0[")
+    assert launch().welcome.isVisible()
