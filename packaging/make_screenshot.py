@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop
 
 from plgui.gui.app import started
 from plgui.gui.rendering import View
@@ -18,7 +18,7 @@ def main() -> None:
             for action in (window.commands.sample, window.commands.region, window.commands.views[View.SPLIT]):
                 action.trigger()
                 while window.session.busy:
-                    QTest.qWait(20)
+                    QEventLoop().processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             window.grab().save(str(Path(__file__).parent.parent / "docs" / "screenshot.png"))
 
 

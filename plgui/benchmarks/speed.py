@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import plgui
@@ -24,7 +25,9 @@ Timing = tuple[str, float]
 
 def speed(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
     rng = np.random.default_rng(0)
-    grey = shaken(collage(rng, photographs, 255, 255)[..., 1] ** 0.45, kernel_of(tremor(rng, 17)))
+    # A crop might be blank, and then the search would end at once.
+    scene = cv2.resize(collage(rng, photographs, 600, 600), (255, 255), interpolation=cv2.INTER_AREA)
+    grey = shaken(scene[..., 1] ** 0.45, kernel_of(tremor(rng, 17)))
     noisy = rng.poisson(20 * grey.clip(0)) / 20
     yield "255 px grey: API, blind, warm, s", min(_timed(plgui.deblur, noisy, 20, device=device) for _ in range(3))
     for name in SIZES:
