@@ -22,14 +22,12 @@ TURNS = 0, 1, 2, 3
 
 def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[Tensor, float]]:
     """After each round: the mean of the last few (1, SIZE, SIZE) drawings, and that round's log odds of a shake."""
-    views: dict[int, Gradients] = {}
     drawing, recent = start, list[Tensor]()
     for index in range(rounds):
         check_in()
         quarters = TURNS[index % len(TURNS)]
-        if quarters not in views:
-            views[quarters] = Gradients.of(evidence.turned(quarters))
-        proposal = _shipped_proposer(start.device)(views[quarters], _turned(drawing, quarters))
+        gradients = Gradients.of(evidence.turned(quarters))
+        proposal = _shipped_proposer(start.device)(gradients, _turned(drawing, quarters))
         drawing = _turned(recentred(proposal.logarithms.exp()), -quarters)
         # The first drawing, made from a blob, is too hazy to keep.
         recent = [*(aligned(earlier, drawing) for earlier in recent[-3:] if index > 1), drawing]

@@ -59,7 +59,7 @@ def search(
 ) -> Iterator[Progress]:
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     if start is None:
-        odds = starts.odds_of_shake(photo, region, photo.cell, device)
+        odds = starts.odds_of_shake(Evidence.around(photo, region, photo.cell, starts.SURVEY_SIDE, device))
         if odds < SHARP_ODDS:
             yield Progress(Stage.INITIALIZE, 1, STEADY, NO_SHAKE)
             return
@@ -69,7 +69,7 @@ def search(
             yield Progress(Stage.INITIALIZE, 1, STEADY, BLANK)
             return
         if found.scale > photo.cell:
-            odds = min(odds, starts.odds_of_shake(photo, region, found.scale, device))
+            odds = min(odds, starts.odds_of_shake(found.evidence))
         if odds < SHAKEN_ODDS:
             yield Progress(Stage.INITIALIZE, 1, STEADY, UNCLEAR, (Shake.along(found.path), Shake.along(-found.path)))
             return

@@ -53,9 +53,9 @@ def scales(photo: Photo) -> list[int]:
     return [photo.cell, *fitting]
 
 
-def odds_of_shake(photo: Photo, region: Box, scale: int, device: torch.device) -> float:
+def odds_of_shake(evidence: Evidence) -> float:
     """Log odds. They are surest from a blob, before the proposer has talked itself into a path."""
-    evidence, blob = Evidence.around(photo, region, scale, SURVEY_SIDE, device), proposer.blob(device)
+    blob = proposer.blob(evidence.counts.device)
     return float(np.mean([next(drawings(evidence.turned(quarters), blob, 1))[1] for quarters in (0, 1)]))
 
 
