@@ -18,6 +18,7 @@ from plgui.runtime.device import choose_device
 from plgui.runtime.files import check_target
 from plgui.shake.kernel_files import read_kernel
 from plgui.shake.model import Shake, checked_kernel
+from plgui.shake.renderer import THICKNESS
 from plgui.shake.trajectory import centred
 
 
@@ -33,6 +34,10 @@ class Result:
     """(count, 2): the trajectory's (x, y) in pixels from the kernel's middle, or None if there is no trajectory."""
     verdict: Verdict | None
     """What the search concluded, or None if there was no search."""
+    angles: Array | None = None
+    """(count,): each key point's clockwise angle in degrees, or None without roll. The kernel is then the middle's."""
+    thickness: float = THICKNESS
+    """Of the path, in pixels."""
 
 
 def deblur(
@@ -102,7 +107,8 @@ def deblur(
         deque(pipeline.export(development, last.shake, Path(output), processor, finished), maxlen=0)
     path = None if last.shake.key_points is None else turn.offsets(centred(last.shake.key_points))
     picture = upright[..., 0] if photo.colours == 1 else upright
-    return Result(picture, turn.image(last.shake.kernel).copy(), path, last.verdict)
+    angles = None if last.shake.angles is None else turn.angles(last.shake.angles)
+    return Result(picture, turn.image(last.shake.kernel).copy(), path, last.verdict, angles, last.shake.thickness)
 
 
 def _known(kernel: ArrayLike | os.PathLike[str] | None) -> Shake | None:

@@ -81,7 +81,7 @@ def _deblur_parser() -> argparse.ArgumentParser:
 
 def _train_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="plgui train", description="Train a weight file. A stopped run resumes.")
-    parser.add_argument("recipe", choices=("solver-grey", "solver-colour", "ktn", "proposer", "corrector"))
+    parser.add_argument("recipe", choices=("solver-grey", "solver-colour", "ktn", "proposer", "corrector", "guard"))
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.safetensors")
     parser.add_argument(
         "--images", type=Path, metavar="FOLDER", help="sharp JPEG or PNG photographs (the KTN needs none)"

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -41,7 +42,7 @@ class Settings:
     denoise_only: bool = False
     decoder: str = "auto"
     edit_file: Path | None = None
-    sliders: Mapping[str, float] = field(default_factory=dict)
+    sliders: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         Adjustments(**self.sliders)
@@ -75,8 +76,8 @@ def find_shake(photo: Photo, edits: Edits, settings: Settings, device: torch.dev
         yield Progress(Stage.INITIALIZE, 1, edits.shake, edits.verdict)
     else:
         given = settings.key_points
-        start = None if given is None else photo.orientation.inverse.offsets(checked_key_points(given))
-        yield from search(photo, edits.region, device, settings.decoder, start)
+        start = None if given is None else Shake.along(photo.orientation.inverse.offsets(checked_key_points(given)))
+        yield from search(photo, edits.region, device, settings.decoder, start, roll_regions=edits.roll_regions)
 
 
 def restored_tiles(

@@ -13,7 +13,8 @@ from plgui.edits import store
 from plgui.edits.file import encode, read_edits
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.progress import Finding, Verdict
-from plgui.photo.adjustments import SLIDERS, Adjustments
+from plgui.photo import raw
+from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
 from plgui.shake.model import STEADY, Shake
@@ -23,6 +24,12 @@ FRAME, IDENTITY = Box(0, 0, 600, 400), Identity("a" * 64, "b" * 64)
 TUNED = Shake(np.array([[0, 0.25, 0], [0.125, 0.5, 0.125], [0, 0, 0]], np.float32), PATH[:3], 0.5)
 EDITS = Edits(
     Box(10, 20, 300, 300), TUNED, frozenset({1}), Verdict(Finding.SHAKE, "it moved 2 µm."), Adjustments(1.5, grain=0.25)
+)
+ROLLED = replace(
+    EDITS,
+    shake=Shake.along(PATH[:3], np.array([-0.25, 0.1, 0.5]), 1.2),
+    adjustments=Adjustments(1.5, protected=(Stroke(((10.5, 20), (300, -4)), 25), Stroke(((40, 30),), 8.5, True))),
+    roll_regions=(Box(0, 0, 160, 160), Box(400, 200, 160, 160)),
 )
 
 
@@ -34,12 +41,23 @@ def read(tmp_path, data):
 def assert_same(edits, wanted):
     assert replace(edits, shake=None) == replace(wanted, shake=None)
     assert (edits.shake is None) == (wanted.shake is None)
-    for name in ("kernel", "key_points", "doubt") if wanted.shake else ():
+    for name in ("kernel", "key_points", "doubt", "angles", "thickness") if wanted.shake else ():
         np.testing.assert_array_equal(getattr(edits.shake, name), getattr(wanted.shake, name))
 
 
 def test_a_file_of_version_1_opens_whole():
     assert_same(read_edits(Path(__file__).parent / "saved" / "version-1.plgui.json", IDENTITY, FRAME), EDITS)
+
+
+def test_a_file_of_version_2_opens_whole():
+    assert_same(read_edits(Path(__file__).parent / "saved" / "version-2.plgui.json", IDENTITY, FRAME), ROLLED)
+
+
+def test_a_raw_files_fingerprint_does_not_depend_on_repairs_that_came_after_version_1(shot, monkeypatch):
+    monkeypatch.setattr(raw, "remove_banding", lambda samples, *_: samples.fill(0.5))
+    repaired = Identity.of(shot.path, read_photo(shot.path))
+    monkeypatch.undo()
+    assert repaired == Identity.of(shot.path, read_photo(shot.path))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -48,7 +66,8 @@ def test_any_edits_come_back_to_the_last_bit(tmp_path, seed):
     path = rng.normal(0, 8, (rng.integers(2, 30), 2)).astype(np.float32)
     kernel = kernel_of(path) * (rng.random(kernel_of(path).shape, np.float32) + 0.5)
     kernel /= kernel.sum()
-    shake = [None, STEADY, Shake(kernel), Shake.along(path), Shake(kernel, path, rng.random())][seed % 5]
+    rolled = Shake.along(path, rng.normal(0, 1, len(path)), rng.uniform(0.4, 4))
+    shake = [None, STEADY, Shake(kernel), rolled, Shake(kernel, path, rng.random())][seed % 5]
     sliders = Adjustments(**{name: rng.uniform(*slider[1:3]) for name, slider in SLIDERS.items() if rng.random() < 0.7})
     edits = Edits(Box(*rng.integers(16, 200, 4).tolist()), shake, adjustments=sliders)
     assert_same(read(tmp_path, encode(edits, IDENTITY)), edits)
@@ -64,7 +83,7 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2, "roll": 3', "newer"),
+        ('"version": 2', '"version": 3, "depth": 3', "newer"),
         ("plgui edits", "other", "not an edit file"),
         ('"grain"', '"grian"', "unknown field 'grian'"),
         ('"grain": 0.25', '"grain": 0.25, "grain": 1', "twice"),
@@ -84,14 +103,30 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
         read(tmp_path, encode(EDITS, IDENTITY).decode().replace(old, new).encode())
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[-0.25, 0.1, 0.5]", "[-0.25, 0.1]", "one angle"),
+        ("[-0.25, 0.1, 0.5]", "[-0.25, 0.1, 1e20]", "10 degrees"),
+        ('"thickness": 1.2', '"thickness": 90', "thickness"),
+        ('"radius": 25', '"radius": -1', "radius"),
+        ("[300, -4]", "[3e20, -4]", "far outside"),
+        ('"left": 400', '"left": 700', "outside the photo"),
+    ],
+)
+def test_a_bad_roll_region_or_stroke_is_refused(tmp_path, old, new, cause):
+    with pytest.raises(plgui.PlguiError, match=cause):
+        read(tmp_path, encode(ROLLED, IDENTITY).decode().replace(old, new).encode())
+
+
 def test_any_damage_gives_usable_edits_or_a_refusal(tmp_path):
     rng, refused = random.Random(0), 0
     for _ in range(600):
-        node = document = json.loads(encode(EDITS, IDENTITY))
+        node = document = json.loads(encode(rng.choice([EDITS, ROLLED]), IDENTITY))
         while isinstance(
             node[key := rng.choice(list(node) if isinstance(node, dict) else range(len(node)))], dict | list
         ):
-            if rng.random() < 0.3:
+            if rng.random() < 0.3 or not node[key]:
                 break
             node = node[key]
         node[key] = rng.choice([None, True, -1, 0, 0.5, 1e300, 10**400, "", "x", [], [[]], [[1, 2], [3]], {}, {"a": 1}])

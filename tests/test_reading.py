@@ -146,3 +146,15 @@ def test_hot_pixels_are_repaired_and_stars_are_kept(tmp_path, tile):
     samples = read_photo(tmp_path / "a.dng").samples
     assert samples[:60].max() < 0.04
     assert samples[70, 30] > 0.4
+
+
+@pytest.mark.parametrize(("lost", "whole"), [(2, True), (3, True), (400, False)])
+def test_a_jpeg_file_may_lack_its_end_but_not_its_picture(tmp_path, lost, whole):
+    Image.fromarray(PIXELS).save(tmp_path / "a.jpg")
+    (tmp_path / "b.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-lost])
+    if whole:
+        first, second = (read_photo(tmp_path / name).samples[:-18] for name in ("a.jpg", "b.jpg"))
+        np.testing.assert_array_equal(first, second)
+    else:
+        with pytest.raises(PlguiError, match="cut off"):
+            read_photo(tmp_path / "b.jpg")

@@ -19,7 +19,7 @@ from plgui.photo.reading import photo_of_array
 from plgui.restore.tiles import restore
 from plgui.shake import trajectory
 from plgui.shake.convolution import gaussian
-from plgui.shake.decoders import exact_kernels
+from plgui.shake.decoders import exact_kernels, ktn_kernels
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import shaken
@@ -65,10 +65,12 @@ def test_the_loss_is_lowest_for_the_true_kernel(device):
 
 def test_key_point_steps_find_the_bottom_of_the_model():
     target = exact_kernels(torch.tensor(PATH)[None], 31)
-    points = torch.tensor(0.85 * PATH + np.random.default_rng(0).normal(0, 0.5, PATH.shape), dtype=torch.float32)[None]
+    points = torch.tensor(0.85 * PATH + np.random.default_rng(0).normal(0, 0.5, PATH.shape), dtype=torch.float32)
     for _ in range(6):
-        points = improved_key_points(points, bowl_around(target, exact_kernels(points, 31)), exact_kernels, points, 0)
-    assert (exact_kernels(points, 31) - target).norm() < 0.1 * target.norm()
+        points = improved_key_points(
+            points, bowl_around(target, exact_kernels(points[None], 31)), exact_kernels, points, 0
+        )
+    assert (exact_kernels(points[None], 31) - target).norm() < 0.1 * target.norm()
 
 
 def test_pixel_steps_find_the_bottom_of_the_model_and_stay_kernels():
@@ -94,9 +96,13 @@ def test_by_default_most_steps_go_through_the_ktn_and_the_last_do_not(monkeypatc
     monkeypatch.setattr(level, "improved_key_points", lambda *given: used.append(given[2]) or step(*given))
     photo = photo_of_array(captured(grey_scene(), KERNEL, 40), 40)
     steps = list(search.search(photo, photo.frame, CPU))
-    assert used.count(search.ktn_kernels) > len(used) / 2
-    assert used[-1] is search.exact_kernels
-    assert list(dict.fromkeys(progress.stage for progress in steps)) == list(Stage)
+    assert used.count(ktn_kernels) > len(used) / 2
+    assert used[-1].func is exact_kernels
+    assert list(dict.fromkeys(progress.stage for progress in steps)) == [
+        Stage.INITIALIZE,
+        Stage.SEARCH,
+        Stage.FINE_TUNE,
+    ]
     assert [progress.fraction for progress in steps] == sorted(progress.fraction for progress in steps)
     assert [progress.verdict is not None for progress in steps].index(True) == len(steps) - 1
 
@@ -142,14 +148,14 @@ def test_a_picture_that_invites_a_false_streak_gets_none(kind, photons):
 
 
 def test_pinned_points_stay_while_the_others_find_the_bottom_of_the_model():
-    target, start = exact_kernels(torch.tensor(PATH)[None], 31), torch.tensor(PATH)[None].clone()
-    start[0, 2:5] += 1.5
+    target, start = exact_kernels(torch.tensor(PATH)[None], 31), torch.tensor(PATH)
+    start[2:5] += 1.5
     points = start
     for _ in range(6):
-        model = bowl_around(target, exact_kernels(points, 31))
+        model = bowl_around(target, exact_kernels(points[None], 31))
         points = improved_key_points(points, model, exact_kernels, points, 0, pinned={0, 1, 7})
-    assert torch.equal(points[0, [0, 1, 7]], start[0, [0, 1, 7]])
-    assert (exact_kernels(points, 31) - target).norm() < 0.15 * target.norm()
+    assert torch.equal(points[[0, 1, 7]], start[[0, 1, 7]])
+    assert (exact_kernels(points[None], 31) - target).norm() < 0.15 * target.norm()
 
 
 def test_the_region_avoids_blank_clipped_and_one_way_parts():

@@ -14,7 +14,7 @@ from plgui.training import loop
 from plgui.training.captures import random_capture
 from plgui.training.recipes import recipe_named
 
-NAMES = ["solver-grey", "solver-colour", "ktn", "proposer", "corrector"]
+NAMES = ["solver-grey", "solver-colour", "ktn", "proposer", "corrector", "guard"]
 
 
 @pytest.fixture(scope="module")

@@ -1,24 +1,52 @@
 """The pictures that quality is measured on. Each set is seeded, so that a run can be repeated."""
 
+import itertools
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from plgui.photo import srgb
+from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY
 from plgui.shake.renderer import kernel_of
-from plgui.training.shots import Camera, shaken, tremor, write_dng
+from plgui.training.night import at_night
+from plgui.training.processing import Look
+from plgui.training.shots import Camera, shaken, shaken_with_roll, tremor, write_dng
 
-SHOTS = {"dark": (60, 20), "dim": (400, 20), "wide": (150, 45), "steady": (150, 0)}
-"""Photons at white, and the shake's extent in pixels."""
+
+class Shot(NamedTuple):
+    photons: float
+    """At white."""
+    extent: float
+    """Of the shake, in pixels."""
+    roll: float = 0.0
+    """In degrees."""
+    night: bool = False
+    x_trans: bool = False
+    jpeg: bool = False
+
+
+SHOTS = {
+    "dark": Shot(60, 20),
+    "dim": Shot(400, 20),
+    "wide": Shot(150, 45),
+    "steady": Shot(150, 0),
+    "long": Shot(150, 100),
+    "roll": Shot(300, 14, roll=1.2),
+    "x-trans": Shot(150, 20, x_trans=True),
+    "lamps": Shot(1500, 25, night=True),
+    "night-jpeg": Shot(5000, 25, night=True, jpeg=True),
+}
+JPEG_LOOK = Look(headroom=2.0, knee=0.4, toe=0.02, contrast=1.1, sharpening=0.5)
 TAKES, GREY_TAKES = 4, 20
 LEVELS = 10, 20, 40
 ROUGHNESS = 0.2
@@ -47,7 +75,7 @@ def collage(rng: np.random.Generator, photographs: Sequence[Array], width: int, 
 
 
 def simulated_sets(photographs: Sequence[Array]) -> dict[str, Cases]:
-    sets: dict[str, Cases] = {name: partial(_raw_shots, photographs, name) for name in SHOTS}
+    sets: dict[str, Cases] = {name: partial(_colour_shots, photographs, name) for name in SHOTS}
     sets |= {f"grey-{level}": partial(_grey_shots, photographs, [level], level) for level in LEVELS}
     sets["sharp"] = partial(_grey_shots, photographs, LEVELS, 1, moved=False)
     return sets | {"seeded": partial(_grey_shots, photographs, LEVELS, 2, seeded=True)}
@@ -74,15 +102,31 @@ def captured_sets(folder: Path, photographs: Sequence[Array] | None) -> dict[str
     return {f"real-{level}": partial(at, level) for level in LEVELS}
 
 
-def _raw_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
-    photons, extent = SHOTS[name]
+def _colour_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
+    shot = SHOTS[name]
     for take in range(TAKES):
         rng = np.random.default_rng([list(SHOTS).index(name), take])
         scene = collage(rng, photographs, 1536, 1024)
-        kernel = kernel_of(tremor(rng, extent), 0.45) if extent else STEADY.kernel
+        path = tremor(rng, shot.extent or 1)
+        kernel = kernel_of(path, 0.45) if shot.extent else STEADY.kernel
+        if shot.night:
+            for top, left in itertools.product((0, 512), (0, 512, 1024)):
+                square = np.s_[top : top + 512, left : left + 512]
+                scene[square] = at_night(rng, scene[square])
+        if shot.roll:
+            angles = tremor(rng, 1)[:, 0]
+            light = shaken_with_roll(scene, path, angles * shot.roll / np.ptp(angles))
+        else:
+            light = shaken(scene, kernel)
         with tempfile.TemporaryDirectory() as folder:
-            write_dng(Path(folder, "shot.dng"), shaken(scene, kernel), Camera(photons), rng)
-            yield Case(Path(folder, "shot.dng"), None, srgb.encode(scene), kernel)
+            if shot.jpeg:
+                file, truth = Path(folder, "shot.jpg"), JPEG_LOOK.encoded(scene)
+                pixels = (255 * JPEG_LOOK.encoded(_noisy(rng, light, shot.photons))).round().astype(np.uint8)
+                cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(file)
+            else:
+                file, truth = Path(folder, "shot.dng"), srgb.encode(scene)
+                write_dng(file, light, Camera(shot.photons, tile=X_TRANS if shot.x_trans else BAYER), rng)
+            yield Case(file, None, truth, kernel)
 
 
 def _grey_shots(
@@ -104,7 +148,7 @@ def _grey(photograph: Array) -> Array:
     return np.asarray(cv2.cvtColor(photograph, cv2.COLOR_RGB2GRAY) / np.float32(255))
 
 
-def _noisy(rng: np.random.Generator, light: Array, photons: int) -> Array:
+def _noisy(rng: np.random.Generator, light: Array, photons: float) -> Array:
     return np.asarray(rng.poisson(photons * light.clip(0)) / photons, np.float32)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,16 @@ import numpy as np
 
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.progress import Finding, Verdict
-from plgui.photo.adjustments import SLIDERS, Adjustments
-from plgui.photo.model import MIN_SIDE
+from plgui.estimate.region import MOST_ROLL_REGIONS
+from plgui.photo.adjustments import SLIDERS, WIDEST_BRUSH, Adjustments, Stroke
+from plgui.photo.model import MAX_PIXELS, MIN_SIDE
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
-from plgui.shake.model import MAX_KERNEL_SIDE, Shake, checked_kernel, checked_key_points
-from plgui.shake.renderer import kernel_of
+from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
+from plgui.shake.renderer import THICKNESS, kernel_of
 
-FORMAT, VERSION = "plgui edits", 1
+FORMAT, VERSION = "plgui edits", 2
 MAX_BYTES = 16_000_000
 
 
@@ -29,7 +30,9 @@ def encode(edits: Edits, identity: Identity) -> bytes:
         "version": VERSION,
         "photo": asdict(identity),
         "region": edits.region._asdict(),
-        "adjustments": asdict(edits.adjustments),
+        "roll_regions": None if edits.roll_regions is None else [box._asdict() for box in edits.roll_regions],
+        "adjustments": {name: getattr(edits.adjustments, name) for name in SLIDERS},
+        "protected": [stroke._asdict() for stroke in edits.adjustments.protected],
         "verdict": verdict and {"finding": verdict.finding.name.lower(), "reason": verdict.reason},
         "pinned": sorted(edits.pinned),
         "shake": shake and _encoded_shake(shake),
@@ -57,11 +60,12 @@ def read_edits(path: Path, identity: Identity, frame: Box) -> Edits:
 def _encoded_shake(shake: Shake) -> dict[str, Any]:
     points, (height, width) = shake.key_points, shake.kernel.shape
     kernel = None
-    if points is None or not np.array_equal(shake.kernel, kernel_of(points)):
+    if points is None or not np.array_equal(shake.kernel, kernel_of(points, shake.thickness)):
         pixels = [[x, y, _short(shake.kernel[y, x])] for y, x in np.argwhere(shake.kernel).tolist()]
         kernel = {"width": width, "height": height, "pixels": pixels}
     path = None if points is None else [[_short(x), _short(y)] for x, y in points]
-    return {"doubt": shake.doubt, "key_points": path, "kernel": kernel}
+    angles = None if shake.angles is None else [_short(angle) for angle in shake.angles]
+    return {"doubt": shake.doubt, "key_points": path, "angles": angles, "thickness": shake.thickness, "kernel": kernel}
 
 
 def _short(value: float) -> float:
@@ -75,32 +79,71 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
     if _whole(document.get("version"), "the version", 1, 2**31) > VERSION:
         raise PlguiError("it was written by a newer plgui, so please upgrade")
     names = "format", "version", "photo", "region", "adjustments", "verdict", "pinned", "shake"
-    _, _, photo, region, adjustments, verdict, pinned, shake = _fields(document, "the file", names)
+    *fields, roll_regions, strokes = _fields(document, "the file", (*names, "roll_regions", "protected"))
+    _, _, photo, region, adjustments, verdict, pinned, shake = fields
     if not identity.matches(Identity(*_fields(photo, "photo", ("file_sha256", "samples_sha256")))):
         raise PlguiError("they were made for another photo")
-    box = Box(*(_whole(side, "the region", 0, 2**31) for side in _fields(region, "region", Box._fields)))
-    if min(box.overlap(frame)[2:]) < MIN_SIDE // 2:
-        raise ValueError("the region lies outside the photo")
     given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
-    shake = None if shake is None else _decoded_shake(shake)
+    shake = None if shake is None else _decoded_shake(shake, frame)
     last = -1 if shake is None or shake.key_points is None else len(shake.key_points) - 1
+    sliders = Adjustments(**{name: _number(value, name) for name, value in given if value is not None})  # type: ignore[arg-type]
+    if roll_regions is not None:
+        if len(_rows(roll_regions, "roll_regions")) > MOST_ROLL_REGIONS:
+            raise ValueError(f"it has over {MOST_ROLL_REGIONS} roll regions")
+        roll_regions = tuple(_decoded_region(box, frame) for box in roll_regions)
     return Edits(
-        box.overlap(frame),
+        _decoded_region(region, frame),
         shake,
         frozenset(_whole(index, "a pinned point", 0, last) for index in _rows(pinned or [], "pinned")),
         None if verdict is None else _decoded_verdict(verdict),
-        Adjustments(**{name: _number(value, name) for name, value in given if value is not None}),
+        replace(sliders, protected=tuple(_decoded_stroke(stroke) for stroke in _rows(strokes or [], "protected"))),
+        roll_regions,
     )
 
 
-def _decoded_shake(shake: Any) -> Shake:
-    doubt, points, kernel = _fields(shake, "shake", ("doubt", "key_points", "kernel"))
+def _decoded_region(region: Any, frame: Box) -> Box:
+    box = Box(*(_whole(side, "a region", 0, 2**31) for side in _fields(region, "a region", Box._fields)))
+    if min(box.overlap(frame)[2:]) < MIN_SIDE // 2:
+        raise ValueError("a region lies outside the photo")
+    return box.overlap(frame)
+
+
+def _decoded_stroke(stroke: Any) -> Stroke:
+    points, radius, erases = _fields(stroke, "a stroke", Stroke._fields)
+    places = tuple((_place(x), _place(y)) for x, y in (_rows(point, "a point") for point in _rows(points, "points")))
+    if not places or not 0 < _number(radius, "a stroke's radius") <= WIDEST_BRUSH or erases not in (None, True, False):
+        raise ValueError(
+            f"a stroke needs points and a radius of up to {WIDEST_BRUSH}, and erases must be true or false"
+        )
+    return Stroke(places, float(radius), bool(erases))
+
+
+def _place(value: Any) -> float:
+    if abs(_number(value, "a stroke's point")) > MAX_PIXELS // MIN_SIDE:
+        raise ValueError("a stroke lies far outside the photo")
+    return float(value)
+
+
+def _decoded_shake(shake: Any, frame: Box) -> Shake:
+    names = "doubt", "key_points", "angles", "thickness", "kernel"
+    doubt, points, angles, thickness, kernel = _fields(shake, "shake", names)
+    thickness = THICKNESS if thickness is None else _number(thickness, "the thickness")
+    if not THINNEST <= thickness <= THICKEST:
+        raise ValueError(f"the thickness must be from {THINNEST} to {THICKEST}")
     if not 0 <= _number(doubt, "the doubt") <= 1:
         raise ValueError("the doubt must be from 0 to 1")
     if points is not None or kernel is None:
         rows = (_rows(point, "a key point") for point in _rows(points, "key_points"))
         points = checked_key_points([[_number(value, "a key point") for value in row] for row in rows])
-    return Shake(kernel_of(points) if kernel is None else _decoded_kernel(kernel), points, float(doubt))
+    if angles is not None:
+        angles = np.array([_number(angle, "an angle") for angle in _rows(angles, "angles")], np.float32)
+        if points is None or len(angles) != len(points):
+            raise ValueError("each key point must have one angle")
+    drawn = kernel_of(points, thickness) if kernel is None else _decoded_kernel(kernel)
+    decoded = Shake(drawn, points, float(doubt), angles, thickness)
+    if not decoded.fits(frame[2:]):
+        raise ValueError(f"a kernel may be {MAX_KERNEL_SIDE} pixels a side, and an angle {MOST_ANGLE} degrees")
+    return decoded
 
 
 def _decoded_kernel(kernel: Any) -> Array:

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from plgui.estimate.progress import Verdict
 from plgui.photo.adjustments import UNADJUSTED, Adjustments
-from plgui.photo.model import Photo
+from plgui.photo.model import Photo, fingerprint_of
 from plgui.photo.orientation import Box
 from plgui.shake.model import Shake
 
@@ -24,6 +22,8 @@ class Edits:
     verdict: Verdict | None = None
     """The search's, for as long as the shake is the one that it found."""
     adjustments: Adjustments = UNADJUSTED
+    roll_regions: tuple[Box, ...] | None = None
+    """Where the roll is measured, or None to let plgui choose."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Identity:
     def of(cls, path: Path, photo: Photo) -> Self:
         with path.open("rb") as file:
             whole = hashlib.file_digest(file, "sha256")
-        return cls(whole.hexdigest(), hashlib.sha256(np.ascontiguousarray(photo.samples[::7]).data).hexdigest())
+        return cls(whole.hexdigest(), photo.fingerprint or fingerprint_of(photo.samples))
 
     def matches(self, other: Self) -> bool:
         """Either will do: a new rating changes the file, and a new decoder may change the samples."""

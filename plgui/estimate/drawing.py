@@ -14,6 +14,7 @@ from plgui.estimate.proposer import SIZE, Proposer, half_turned, recentred
 from plgui.runtime.arrays import Array
 from plgui.runtime.interruption import check_in
 from plgui.runtime.weights import with_shipped_weights
+from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.decoders import exact_kernels
 
 TURNS = 0, 1, 2, 3
@@ -50,6 +51,13 @@ def divergence_from(drawing: Tensor, path: Array) -> float:
     """The Kullback-Leibler divergence of the path's kernel from a drawing, at the best shift."""
     kernel = exact_kernels(torch.tensor(path, device=drawing.device)[None], SIZE)
     return float(torch.xlogy(kernel, kernel).sum() - irfft2(rfft2((drawing + 1e-6).log()) * rfft2(kernel).conj()).max())
+
+
+def likeness(kernel: Tensor, other: Tensor) -> float:
+    """The correlation of two (1, SIZE, SIZE) kernels, slightly blurred, at the best shift and way round."""
+    softening = gaussian((SIZE, SIZE), 0.8, kernel.device)
+    first, second = (filtered(part, softening).flatten() for part in (aligned(kernel, other), other))
+    return float(torch.cosine_similarity(first, second, 0))
 
 
 def aligned(kernel: Tensor, reference: Tensor, either_way: bool = True) -> Tensor:

@@ -1,6 +1,7 @@
 """One region of a photo at one scale, as the search sees it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,12 +11,16 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from plgui.estimate.region import resized
-from plgui.photo.model import Photo, block_means
+from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.tiles import sensor_counts
+from plgui.restore.observation import Observation
+from plgui.restore.solution import sensor_counts
 
-LAMP_MARGIN = 6
+LAMP_MARGIN, WIDE_MARGIN = 6, 15
 """Pixels around clipped light that are not counted: the solver errs most there, whatever the kernel."""
+STREAK_WIDTH = 7
+GLARE = 2.0
+"""In a processed picture, light this many times the mean counts half: there the tone curve outweighs the noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +32,7 @@ class Evidence:
     clipped: Tensor
     variance: Tensor
     trusted: Tensor
-    """1 for the samples that count towards the loss."""
+    """From 0 to 1: how much each sample counts towards the loss."""
     read: float
     typical: float
     processed: bool
@@ -36,14 +41,13 @@ class Evidence:
 
     @classmethod
     def of(cls, photo: Photo, box: Box, scale: int, device: torch.device) -> Self:
-        """Grey sums over blocks of whole cells; at scale 1, a mosaic keeps its own samples."""
+        """Grey sums over blocks; at scale 1, a mosaic keeps its own samples."""
         read = photo.noise.read
-        if scale >= photo.cell:
-            samples = photo.samples[box.rows, box.columns]
-            sums = block_means(samples, scale).sum(2) * np.float32(scale**2 * photo.noise.photons)
-            planes = sums, photo.clipped_blocks(box, scale)
+        if scale >= photo.grey_scale:
+            sums, summed = photo.grey_sums(box, scale)
+            planes = sums * np.float32(photo.noise.photons), photo.clipped_blocks(box, scale)
             counts, clipped = (torch.tensor(plane, dtype=torch.float32, device=device)[None, None] for plane in planes)
-            seen, read = torch.ones_like(counts), read * samples.shape[2] * scale**2
+            seen, read = torch.ones_like(counts), read * summed
         else:
             counts, seen, clipped = sensor_counts(photo, box, device)
         typical = max(float(counts.sum() / seen.sum()), 0.0)
@@ -52,12 +56,32 @@ class Evidence:
         light = _box_sums(counts, side) / _box_sums(seen, side).clamp(min=1)
         variance = light.clamp(min=0.06 * typical) + read + 0.05
         trusted = seen * (_box_sums(clipped.amax(1, keepdim=True), 2 * LAMP_MARGIN + 1) < 0.5)
-        return cls(counts, seen, clipped, variance, trusted, read, typical, photo.noise.processed and scale == 1, scale)
+        if photo.noise.processed:
+            glare = _box_sums(light, 2 * LAMP_MARGIN + 1) / (2 * LAMP_MARGIN + 1) ** 2
+            trusted = trusted / (1 + (glare / (GLARE * typical + 1e-6)).clamp(min=0))
+        return cls(counts, seen, clipped, variance, trusted, read, typical, photo.noise.processed, scale)
+
+    @property
+    def legible(self) -> Tensor:
+        """1 away from broad patches of clipped light. A thin streak shows the path even where it is clipped."""
+        broad = _box_sums(self.clipped, STREAK_WIDTH) > 0.9 * STREAK_WIDTH**2
+        return (_box_sums(broad.float(), 2 * LAMP_MARGIN + STREAK_WIDTH) < 0.5).float()
 
     @classmethod
     def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
         """A square in or about the region, whose `side` is in pixels of that scale."""
         return cls.of(photo, resized(photo, region, side * scale), scale, device)
+
+    def observed(self, counts: Tensor, heat: float, canvas: Sequence[int]) -> Observation:
+        """For the solver: a batch of versions of its samples, counted in units of `heat` photons."""
+        seen, read, typical = self.seen.expand_as(counts), self.read / heat, self.typical / heat
+        return Observation.of(counts, seen, self.clipped, canvas, read=read, typical=typical, processed=self.processed)
+
+    def wary(self) -> Self:
+        """For steps down the risk, which a tone curve misleads as far from clipped light as the path reaches."""
+        if not self.processed:
+            return self
+        return replace(self, trusted=self.trusted * (_box_sums(self.clipped, 2 * WIDE_MARGIN + 1) < 0.5))
 
     def turned(self, quarters: int) -> Self:
         planes = {

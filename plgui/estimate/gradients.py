@@ -21,11 +21,12 @@ class Gradients:
     """The two first differences, scaled by their local strength so that every part of the picture has a say."""
 
     values: Tensor
-    """(batch, 2, H, W), fading to 0 at the border and around clipped light."""
+    """(batch, 2, H, W), fading to 0 at the border and around broad patches of clipped light."""
     noise: Tensor
     """(batch, 1, H, W): the standard deviation of the picture's noise on the same scale."""
     weight: Tensor
     """(batch, 1, H, W): that scale."""
+    clipped: Tensor
     spectrum: Tensor
     """(batch, 1, GRID, GRID // 2 + 1): Welch's average of their power, in units of the noise variance."""
 
@@ -40,17 +41,17 @@ class Gradients:
         def blurred(image: Tensor, sigma: float) -> Tensor:
             return filtered(image, gaussian(shape, sigma, device))
 
-        trusted, variance = placed(evidence.trusted), placed(evidence.variance)
+        legible, variance = placed(evidence.legible), placed(evidence.variance)
         values = placed(differences(evidence.counts))
-        energy = blurred(values * trusted, 1.2).square().sum(1, keepdim=True) + 0.05 * variance * trusted
-        energy = blurred(energy, 14).clamp(min=0) + 0.25 * energy.mean() + 1e-6
-        weight = trusted * (2 * blurred(trusted, 3) - 1).clamp(min=0) * energy.rsqrt()
+        energy = blurred(values * legible, 1.2).square().sum(1, keepdim=True) + 0.05 * variance * legible
+        energy = blurred(energy, 14).clamp(min=0) + 0.3 * energy.sqrt().mean().square() + 1e-6
+        weight = legible * (2 * blurred(legible, 3) - 1).clamp(min=0) * energy.rsqrt()
         values, noise = values * weight, variance.sqrt() * weight
 
         window, hop = torch.hann_window(GRID, device=device), GRID // 3
         patches = pad(values[0], (GRID // 2,) * 4).unfold(1, GRID, hop).unfold(2, GRID, hop)
         total = power(rfft2(patches * (window * window[:, None]))).sum((0, 1, 2)) / (window.square().sum() / hop) ** 2
-        return cls(values, noise, weight, total[None, None] / (noise.square().sum() + 1e-12))
+        return cls(values, noise, weight, placed(evidence.clipped), total[None, None] / (noise.square().sum() + 1e-12))
 
     @classmethod
     def batch(cls, members: Sequence[Self]) -> Self:

@@ -17,6 +17,8 @@ from plgui.shake.model import MAX_REACH
 from plgui.shake.renderer import kernel_size
 
 ROOM_TO_GROW = 8
+MISFIT_HANDICAP = 0.3
+"""Behind a tone curve most of the risk is no fault of the path's, so a handicap grows by this share of it."""
 TYPICAL_EXTENT = 20
 """Longer paths than this are allowed to bend in proportion."""
 
@@ -48,7 +50,8 @@ class Level:
                 trail = replace(trail, path=path)
                 yield None if index else path
             finishers.append(trail)
-            risks.append(risk + trail.handicap * float(self.evidence.trusted.sum()))
+            misfit = MISFIT_HANDICAP * max(risk, 0) if trail.handicap and self.evidence.processed else 0
+            risks.append(risk + misfit + trail.handicap * float(self.evidence.trusted.sum()))
         return [finishers[index] for index in np.argsort(risks)]
 
     def descend(self, trail: Trail, steps: int, seed: int) -> Generator[Array, None, Trail]:
@@ -61,10 +64,10 @@ class Level:
 
     def kernel(self, path: Array) -> Tensor:
         """(1, size, size) at this scale."""
-        return self.decoder(self._points(path), kernel_size(path / self.evidence.scale) + ROOM_TO_GROW)
+        return self.decoder(self._points(path)[None], kernel_size(path / self.evidence.scale) + ROOM_TO_GROW)
 
     def _points(self, path: Array) -> Tensor:
-        return torch.tensor(path / self.evidence.scale, dtype=torch.float32, device=self.evidence.counts.device)[None]
+        return torch.tensor(path / self.evidence.scale, dtype=torch.float32, device=self.evidence.counts.device)
 
     def _step(self, trail: Trail, seed: int) -> tuple[Array, float]:
         """A better path, and the risk of the given one."""
@@ -74,6 +77,6 @@ class Level:
         points = improved_key_points(
             self._points(path), assessment, self.decoder, self._points(trail.start), trail.tether, length, trail.pinned
         )
-        improved = path + scale * (points - self._points(path))[0].cpu().numpy()
+        improved = path + scale * (points - self._points(path)).cpu().numpy()
         farthest = min(MAX_REACH, scale * ktn.REACH) if self.decoder is ktn_kernels else MAX_REACH
         return improved if trajectory.reach(improved) <= farthest else path, float(assessment.risk)

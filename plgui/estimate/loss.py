@@ -21,3 +21,6 @@ class Loss:
         """Whether the blocks disagree so much that another piece of the photo might rank the two the other way."""
         differences = self.parts - other.parts
         return bool(abs(differences.sum()) <= TIE * differences.std() * differences.size**0.5)
+
+    def beats(self, other: "Loss") -> bool:
+        return self.value < other.value and not self.ties_with(other)

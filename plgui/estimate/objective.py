@@ -12,7 +12,9 @@ points up the marginal likelihood of k. Neither needs back-propagation through t
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -22,8 +24,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.loss import Loss
-from plgui.restore.observation import Observation
-from plgui.restore.tiles import shipped_solver
+from plgui.restore.solution import shipped_solver
 from plgui.runtime.arrays import Array
 from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacian, power, transfer
 
@@ -59,6 +60,10 @@ class Assessment:
     def risk(self) -> Tensor:
         return self.risk_map.sum((1, 2, 3))
 
+    @classmethod
+    def batch(cls, members: Sequence[Self]) -> Self:
+        return cls(*(torch.cat(parts) for parts in zip(*(vars(member).values() for member in members), strict=True)))
+
 
 @torch.inference_mode()
 def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
@@ -73,15 +78,7 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
     samples, variance = evidence.counts / heat, evidence.variance / heat
     nudge = signs * (variance * (1 - 1 / heat)).sqrt()
     probe = nudge * evidence.seen * (1 - evidence.clipped)
-    observation = Observation.of(
-        torch.cat([samples + probe, samples - probe]).repeat(count, 1, 1, 1),
-        evidence.seen.expand(2 * count, -1, -1, -1),
-        evidence.clipped,
-        canvas,
-        read=evidence.read / heat,
-        typical=evidence.typical / heat,
-        processed=evidence.processed,
-    )
+    observation = evidence.observed(torch.cat([samples + probe, samples - probe]).repeat(count, 1, 1, 1), heat, canvas)
     spectra, solver = transfer(kernels[:, None], canvas), shipped_solver(samples.shape[1], device)
     pair = solver(observation, spectra.repeat_interleave(2, 0), torch.zeros_like(observation.read))
     scene = (pair[::2] + pair[1::2]) / 2

@@ -14,6 +14,7 @@ class Stage(Enum):
     INITIALIZE = "Initializing"
     SEARCH = "Searching key points"
     FINE_TUNE = "Fine-tuning the kernel"
+    ROLL = "Measuring the roll"
 
 
 class Finding(Enum):

@@ -15,7 +15,7 @@ from torch.fft import irfft2, rfft2
 from torch.nn.functional import pixel_shuffle
 
 from plgui.estimate.gradients import GRID, Gradients
-from plgui.restore.solver import Block
+from plgui.restore.layers import Block, Detour
 from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import around_origin, gaussian, laplacian, power, small_inverse, transfer
 
@@ -43,7 +43,7 @@ class Proposer(nn.Module):
         super().__init__()
         self.ridges = nn.Parameter(torch.full((SKETCHES, 1, 1), -2.5))
         self.sketcher = nn.Sequential(
-            nn.Conv2d(5, width, 4, stride=2, padding=1),
+            nn.Conv2d(8, width, 4, stride=2, padding=1),
             Detour(width, 48, Detour(48, 64, Block(64), Block(64)), Block(48)),
             Block(width),
         )
@@ -65,7 +65,8 @@ class Proposer(nn.Module):
             for strength, least in STRENGTHS
         ]
         with fast_precision(device):
-            features = self.sketcher(for_convolution(torch.cat([*sharpened, 0.5 * gradients.noise], 1)))
+            planes = [*sharpened, 0.5 * gradients.noise, 2 * gradients.clipped, gradients.values]
+            features = self.sketcher(for_convolution(torch.cat(planes, 1)))
             sketches = pixel_shuffle(self.pen(features).contiguous(), 2).float()
         edges = rfft2(sketches.unflatten(1, (SKETCHES, 2)) * (gradients.noise[:, None] > 0))
         cross, energy = (edges.conj() * spectrum[:, None]).sum(2), power(edges).sum(2)
@@ -126,18 +127,6 @@ def kernel_network(planes: int, width: int) -> nn.Module:
         Detour(width, 48, Block(48), Detour(48, 64, Block(64), Block(64)), Block(48)),
         Block(width),
     )
-
-
-class Detour(nn.Module):
-    """Adds what some layers make of the features at half the resolution."""
-
-    def __init__(self, outer: int, inner: int, *layers: nn.Module) -> None:
-        super().__init__()
-        down, up = nn.Conv2d(outer, inner, 2, 2, bias=False), nn.ConvTranspose2d(inner, outer, 2, 2, bias=False)
-        self.layers = nn.Sequential(down, *layers, up)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.layers(features)
 
 
 def recentred(kernels: Tensor, zoom: float = 1.0) -> Tensor:

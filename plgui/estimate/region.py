@@ -10,6 +10,9 @@ SIDE = 384
 """Of the region, doubled for mosaics and large photos. Larger gathers more evidence, and takes longer."""
 LARGE_SIDE = 1500
 
+ROLL_SIDE, FEWEST_PARTS, MOST_ROLL_REGIONS = 160, 6, 24
+"""A roll is measured in several smaller squares, across each of which the kernel hardly changes."""
+
 SURVEY_SIDE = 700
 """The photo is surveyed at a scale that leaves about this many pixels along its longer side."""
 
@@ -20,11 +23,28 @@ def choose_region(photo: Photo) -> Box:
     return best_box(photo, photo.frame, min(side, int(0.85 * shortest)))
 
 
+def choose_roll_regions(photo: Photo) -> tuple[Box, ...]:
+    """The best square of each part of the frame. A small photo has none: its roll could not be told from noise."""
+    frame, most = photo.frame, (4, 3) if photo.frame.width >= photo.frame.height else (3, 4)
+    across, down = (
+        min(count, length // (ROLL_SIDE * photo.grey_scale)) for length, count in zip(frame[2:], most, strict=True)
+    )
+    if across * down < FEWEST_PARTS:
+        return ()
+    width, height, side = frame.width // across, frame.height // down, roll_side(photo)
+    parts = (Box(column * width, row * height, width, height) for row in range(down) for column in range(across))
+    return tuple(best_box(photo, centred_square(part.middle, 2 * side, part), side) for part in parts)
+
+
+def roll_side(photo: Photo) -> int:
+    return max(ROLL_SIDE * photo.grey_scale, min(photo.frame[2:]) // 10)
+
+
 def resized(photo: Photo, region: Box, side: int) -> Box:
     """A square of another size: the best part of the region, or the region with its surroundings."""
     if side <= min(region.width, region.height):
         return best_box(photo, region, side)
-    return _centred(region.middle, side, photo.frame)
+    return centred_square(region.middle, side, photo.frame)
 
 
 def best_box(photo: Photo, within: Box, side: int) -> Box:
@@ -36,7 +56,7 @@ def best_box(photo: Photo, within: Box, side: int) -> Box:
     width, height = min(side, within.width), min(side, within.height)
     factor = photo.cell * max(2, round(max(within.width, within.height) / SURVEY_SIDE / photo.cell))
     if min(width, height) < 4 * factor or (width, height) == (within.width, within.height):
-        return _centred(within.middle, side, within)
+        return centred_square(within.middle, side, within)
     samples = photo.samples[within.rows, within.columns]
     counts = block_means(samples, factor).mean(axis=2) * np.float32(photo.noise.photons)
     usable = cv2.dilate(photo.clipped_blocks(within, factor).view(np.uint8), np.ones((9, 9), np.uint8)) == 0
@@ -58,7 +78,7 @@ def best_box(photo: Photo, within: Box, side: int) -> Box:
     return Box(within.left + left, within.top + top, width, height)
 
 
-def _centred(middle: complex, side: int, within: Box) -> Box:
+def centred_square(middle: complex, side: int, within: Box) -> Box:
     """The square around a point, moved and cut as needed to lie within a box."""
     width, height = min(side, within.width), min(side, within.height)
     left = min(max(int(middle.real - width / 2), within.left), within.columns.stop - width)

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from plgui.estimate import proposer
-from plgui.estimate.drawing import corrected, divergence_from, drawings
+from plgui.estimate.drawing import aligned, corrected, divergence_from, drawings, likeness
 from plgui.estimate.evidence import Evidence
+from plgui.estimate.lamps import common_streak
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -18,14 +19,17 @@ from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
 from plgui.shake.tracing import traced
 
-WIDEST = 28.0
+WIDEST = 30.0
 """The longest extent, at any one scale, that the proposer draws well."""
+SURE = 2.5
+"""With lower log odds of a shake, the extent of a drawing means little."""
 SURVEY_SIDE, CORRECTION_SIDE = 512, 384
 """The proposer is cheap, so it looks at a larger square than the solver does."""
 BRIGHT = 40
 """Above this mean count the picture can always place more key points."""
-SMALLEST_SURVEY = 150
+SMALLEST_SURVEY = 128
 COARSEST_SCALE = 8
+STREAK_ODDS, STREAK_LIKENESS = 5.0, 0.83
 PROPOSER_ROUNDS, CORRECTOR_ROUNDS = 4, 4
 MORE_KEY_POINTS, WORTH_MORE = 12, 0.05
 """A path gets more key points if that brings it this many nats closer to the drawing."""
@@ -48,9 +52,9 @@ class Survey:
 
 def scales(photo: Photo) -> list[int]:
     """From the finest scale at which the photo is grey, to the coarsest that leaves enough of it."""
-    doublings = (photo.cell << level for level in range(1, 4))
-    fitting = (s for s in doublings if s <= 1.5 * COARSEST_SCALE and min(photo.frame[2:]) >= s * SMALLEST_SURVEY)
-    return [photo.cell, *fitting]
+    doublings = (photo.grey_scale << level for level in range(1, 4))
+    fitting = (s for s in doublings if s <= COARSEST_SCALE and min(photo.frame[2:]) >= s * SMALLEST_SURVEY)
+    return [photo.grey_scale, *fitting]
 
 
 def odds_of_shake(evidence: Evidence) -> float:
@@ -59,17 +63,43 @@ def odds_of_shake(evidence: Evidence) -> float:
     return float(np.mean([next(drawings(evidence.turned(quarters), blob, 1))[1] for quarters in (0, 1)]))
 
 
-def survey(photo: Photo, region: Box, device: torch.device) -> Generator[None, None, Survey]:
+def survey(photo: Photo, region: Box, finest: Evidence) -> Generator[None, None, Survey]:
     """Work from coarse to fine for as long as the path fits, pausing after each short step."""
-    start = proposer.blob(device)
+    device = finest.counts.device
+    start, found, sure = proposer.blob(device), None, False
     for scale in reversed(scales(photo)):
-        evidence = Evidence.around(photo, region, scale, SURVEY_SIDE, device)
-        for drawing, _ in drawings(evidence, start, PROPOSER_ROUNDS):  # noqa: B007
+        evidence = finest if scale == finest.scale else Evidence.around(photo, region, scale, SURVEY_SIDE, device)
+        for drawing, odds in drawings(evidence, start, PROPOSER_ROUNDS):  # noqa: B007
             yield None
-        if scale == photo.cell or 2 * trajectory.extent(traced(drawing[0].cpu().numpy())) > WIDEST:
+        finer = Survey(drawing, evidence)
+        extent = trajectory.extent(finer.path) / scale
+        if sure and extent > WIDEST:
             break
-        start = proposer.recentred(drawing, zoom=2)
-    return Survey(drawing, evidence)
+        found, start = finer, proposer.recentred(drawing, zoom=2)
+        if (sure := odds > SURE) and 2 * extent > WIDEST:
+            break
+    assert found is not None
+    return found
+
+
+def from_streaks(photo: Photo, region: Box, device: torch.device) -> Generator[None, None, Survey | None]:
+    """A start from the streaks of small lamps, whose thin lines can make a shaken photo look sharp.
+
+    Letters and railings also make alike marks, so the proposer has to keep their shape and be sure of it.
+    """
+    best, highest = None, STREAK_ODDS
+    for scale in scales(photo):
+        evidence = Evidence.around(photo, region, scale, SURVEY_SIDE, device)
+        if (streak := common_streak(evidence, proposer.SIZE)) is None:
+            continue
+        start = torch.tensor(streak, device=device)[None]
+        for drawing, odds in drawings(evidence, start, PROPOSER_ROUNDS - 1):  # noqa: B007
+            yield None
+            if odds < STREAK_ODDS / 2:
+                break
+        if odds > highest and likeness(drawing, start) > STREAK_LIKENESS:
+            best, highest = Survey(aligned(drawing, start), evidence), odds
+    return best
 
 
 def proposed_path(photo: Photo, region: Box, found: Survey) -> Generator[Array | None, None, Array]:

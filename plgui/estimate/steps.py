@@ -23,28 +23,31 @@ SPLITTING_ROUNDS = 25
 
 @torch.inference_mode()
 def improved_key_points(
-    key_points: Tensor,
+    poses: Tensor,
     assessment: Assessment,
     decoder: Decoder,
     anchor: Tensor,
     tether: float,
     scale: float = 1,
     pinned: Collection[int] = (),
+    views: Tensor | None = None,
 ) -> Tensor:
-    """Damped Gauss-Newton steps for paths (batch, count, 2), on the model plus tether · Σ (points - anchor)².
+    """Damped Gauss-Newton steps for key points (count, 2), on the model plus tether · Σ (poses - anchor)².
 
     A larger `scale` loosens the tether and the bending, for paths that many times longer than usual. The `pinned`
-    points do not move.
+    points do not move. With `views`, (regions, size, 2), the poses are (count, size), the assessment is of several
+    regions, and the path in each is poses @ view.
     """
-    batch, count, _ = key_points.shape
-    size, device = assessment.kernels.shape[-1], key_points.device
-    identity = torch.eye(2 * count, device=device)
-    bends = torch.kron(torch.eye(count, device=device).diff(2, dim=0), identity[:2, :2].contiguous()) / scale
+    (count, width), size, device = poses.shape, assessment.kernels.shape[-1], poses.device
+    views = torch.eye(2, device=device)[None] if views is None else views
+    identity, regions = torch.eye(width * count, device=device), len(views)
+    bends = torch.kron(torch.eye(count, device=device).diff(2, dim=0), identity[:width, :width].contiguous()) / scale
     prior = BENDING * bends.T @ bends + tether / scale**2 * identity
-    pull = tether / scale**2 * anchor.flatten(1)[:, None]
-    nudges = pad(NUDGE * identity, (0, 0, 1, 0))
-    dampings = torch.tensor(DAMPINGS, device=device)[:, None, None, None] * identity
-    free = torch.tensor([float(index // 2 not in pinned) for index in range(2 * count)], device=device)
+    pull = tether / scale**2 * anchor.flatten()
+    nudges = pad(NUDGE * torch.eye(2 * count, device=device), (0, 0, 1, 0)).view(-1, count, 2)
+    chain = torch.stack([torch.kron(torch.eye(count, device=device), view.contiguous()) for view in views])
+    dampings = torch.tensor(DAMPINGS, device=device)[:, None, None] * identity
+    free = torch.tensor([float(index // width not in pinned) for index in range(width * count)], device=device)
 
     # Shifting the kernel only shifts the scene. A model that is not blind to that buys a shift with a long tail.
     shifts = torch.stack(torch.gradient(assessment.kernels, dim=(1, 2)), 1)
@@ -57,24 +60,25 @@ def improved_key_points(
         return _curved(changes, assessment).flatten(2) - changes.flatten(2) @ resisted.mT @ undoing
 
     def changes_to(paths: Tensor) -> Tensor:
-        return decoder(paths.reshape(-1, count, 2), size).unflatten(0, (batch, -1)) - assessment.kernels[:, None]
+        return decoder(paths.reshape(-1, count, 2), size).unflatten(0, (regions, -1)) - assessment.kernels[:, None]
 
-    points = key_points.flatten(1)[:, None]
+    point = poses.flatten()
     for _ in range(NEWTON_ROUNDS):
-        changes = changes_to(points + nudges)
+        changes = changes_to((point @ chain).view(regions, 1, count, 2) + nudges)
         jacobian = (changes[:, 1:] - changes[:, :1]) / NUDGE
-        downhill = jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT + pull.mT - prior @ points.mT
-        hessian = (jacobian.flatten(2) @ curved(jacobian).mT + prior) * free * free[:, None]
-        downhill = (downhill * free[:, None]).expand(len(DAMPINGS), -1, -1, -1)
-        moves = torch.linalg.solve(hessian + dampings, downhill)[..., 0].transpose(0, 1)
-        moves = moves * (LONGEST_MOVE / moves.abs().amax(2, keepdim=True)).clamp(max=1)
-        trials = points + pad(moves, (0, 0, 1, 0))
-        changes = changes_to(trials)
-        costs = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum(2) + (
-            (trials @ prior - 2 * pull) * trials
-        ).sum(2)
-        points = trials.take_along_dim(costs.argmin(1)[:, None, None], 1)
-    return points.reshape(batch, count, 2)
+        downhill = (
+            (chain @ (jacobian.flatten(2) @ (slope - curved(changes[:, :1])).mT)).sum((0, 2)) + pull - prior @ point
+        )
+        hessian = (
+            ((chain @ (jacobian.flatten(2) @ curved(jacobian).mT) @ chain.mT).sum(0) + prior) * free * free[:, None]
+        )
+        moves = torch.linalg.solve(hessian + dampings, (downhill * free).expand(len(DAMPINGS), -1))
+        moves = moves * (LONGEST_MOVE / moves.abs().amax(1, keepdim=True)).clamp(max=1)
+        trials = point + pad(moves, (0, 0, 1, 0))
+        changes = changes_to(trials @ chain)
+        fits = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum((0, 2))
+        point = trials[(fits + ((trials @ prior - 2 * pull) * trials).sum(1)).argmin()]
+    return point.view(count, width)
 
 
 @torch.inference_mode()

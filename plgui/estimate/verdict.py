@@ -4,27 +4,26 @@ import cv2
 import numpy as np
 
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.level import TYPICAL_EXTENT
-from plgui.estimate.objective import loss_of
 from plgui.estimate.progress import Finding, Verdict
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
-from plgui.shake.renderer import kernel_of
+from plgui.shake.model import Shake
 
 SHARP_ODDS, SHAKEN_ODDS = -1.0, 1.9
 """Log odds of a shake. The second is above what the proposer believes before it has looked."""
 LEAST_DETAIL = 0.08
 """A picture with less is blank. The proposer takes blankness for blur."""
-DOUBTS = (0.03, 0.12, 0.3, 0.6), (0.95, 0.5, 0.35, 0.22)
+ONE_WAY = 0.004
+DOUBTS = (0.03, 0.1, 0.25, 0.6), (0.95, 0.5, 0.3, 0.15)
 """Shares of the kernel's spectrum that are known, and the doubt that restores best at each."""
-PROCESSED_DOUBT = 0.65
+PROCESSED_DOUBT = 0.5
 """No kernel is exact for a picture that has been through a tone curve."""
+LONG = 40
 SHORTEST_SHAKE = 2.5
-GROSS_MISFIT = 0.1
-"""A risk for each sample this far above a dot's shows that a JPEG's tone curve has bent its light too much."""
 
 NO_SHAKE = Verdict(Finding.NO_SHAKE, "the edges look sharp, so only the noise is removed.")
 BLANK = Verdict(Finding.UNSURE, "the region has too little detail to show a shake, so only the noise is removed.")
+STRIPED = Verdict(Finding.UNSURE, "the region's edges all run one way, so only the noise is removed.")
 UNCLEAR = Verdict(Finding.UNSURE, "the picture shows no clear path, so only the noise is removed.")
 
 
@@ -45,23 +44,23 @@ def detail(evidence: Evidence) -> float:
     return power_between(2, 4) / float(np.clip(power_between(0.1, 1), 0.8, 1.25)) - 1
 
 
-def reason_to_discard(evidence: Evidence, kernel: Array, path: Array) -> Verdict | None:
-    """Why a finished search's result should not be used, if it should not."""
-    if trajectory.extent(path) < SHORTEST_SHAKE:
-        return NO_SHAKE
-    if (
-        evidence.processed
-        and loss_of(evidence, kernel).value > loss_of(evidence, kernel_of(0 * path)).value + GROSS_MISFIT
-    ):
-        return Verdict(Finding.UNSURE, "no path that was found fits the picture, so only the noise is removed.")
-    return None
+def runs_one_way(evidence: Evidence) -> bool:
+    """Whether all the edges are parallel. Sharp stripes look like any scene after a long shake along them."""
+    counts, variance = (plane[0, 0].cpu().numpy() for plane in (evidence.counts, evidence.variance))
+    border, smooth = min(12, min(counts.shape) // 4), cv2.GaussianBlur(counts, (0, 0), 2)
+    slopes = (np.gradient(smooth) / np.sqrt(variance))[:, border:-border, border:-border].reshape(2, -1)
+    weakest, strongest = np.linalg.eigvalsh(slopes @ slopes.T)
+    return bool(weakest < ONE_WAY * strongest)
 
 
 def doubt_of(evidence: Evidence, path: Array, known: float) -> float:
     """The less of the kernel the picture pins down, the more carefully it is deconvolved."""
-    doubt = float(np.interp(known / max(1, trajectory.extent(path) / TYPICAL_EXTENT), *DOUBTS))
+    # The doubt is in proportion to the path's extent, and a long path's errors are not.
+    doubt = float(np.interp(known, *DOUBTS)) * LONG / max(LONG, trajectory.extent(path))
     return round(max(doubt, PROCESSED_DOUBT * evidence.processed), 2)
 
 
-def shake_found(path: Array) -> Verdict:
-    return Verdict(Finding.SHAKE, f"the camera moved about {trajectory.extent(path):.0f} pixels.")
+def shake_found(shake: Shake) -> Verdict:
+    assert shake.key_points is not None
+    turn = "" if shake.angles is None else f" and rolled {np.ptp(shake.angles):.2g} degrees"
+    return Verdict(Finding.SHAKE, f"the camera moved about {trajectory.extent(shake.key_points):.0f} pixels{turn}.")

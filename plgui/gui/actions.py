@@ -11,9 +11,10 @@ GESTURES = {
     "Zoom, pan": "wheel, drag or arrow keys",
     "Switch between fit and 100%": "double-click the photo",
     "Move the region, or the split": "drag; Shift or Alt with arrow keys",
-    "Pick the middle of the view": "Enter",
+    "Pick or paint the middle of the view": "Enter",
     "Nudge the selected point, or the path": "arrow keys; Shift for whole pixels",
     "Add or pin a point": "double-click the path or the point",
+    "Pan while painting": "drag with the right button",
     "Reset a slider": "double-click its name",
 }
 
@@ -62,6 +63,17 @@ class Actions:
         self.enlarge = action("&Enlarge", "arrow-expand", ".", "Make the path larger")
         self.shrink = action("Shrin&k", "arrow-collapse", ",", "Make the path smaller")
 
+        self.grid = action(
+            "Show &paths", "grid", "G", "Show the path across the frame, and the regions for the roll", True
+        )
+        self.add_region = action("&Add region", "plus-box-outline", "", "Click where else to measure the roll", True)
+        self.remove_region = action(
+            "Re&move region", "minus-box-outline", "", "Click a region of the roll to remove it", True
+        )
+        self.protect = action("&Brush", "brush", "M", "Paint where the photo should only be denoised", True)
+        self.unprotect = action("&Erase", "eraser", "E", "Rub out what you have painted", True)
+        self.clear_protection = action("&Clear", "close", "", "Remove all that you have painted")
+
         self.views = {
             View.RESULT: action("&Result", "image-outline", "1", "The restored photo", True),
             View.ORIGINAL: action("&Original", "camera-outline", "2", "The photo as shot. Hold O for a glance", True),
@@ -80,7 +92,16 @@ class Actions:
         self.region = action("Re&gion", "select", "R", "Show the box in which the shake is measured", True)
         self.shortcuts = action("&Keys and mouse", "keyboard-outline", "F1 ?", "List the shortcuts")
 
-        self.tools = [self.draw, self.trace, self.pick_grey]
+        self.prompts = {
+            self.trace: "Click the streak of a small lamp or glint",
+            self.pick_grey: "Click something that should be grey or white",
+            self.add_region: "Click a part with edges in several directions",
+            self.remove_region: "Click the region to remove",
+            self.protect: "Paint what should only be denoised. Esc puts the brush down",
+            self.unprotect: "Paint what should be deblurred again. Esc puts the eraser down",
+        }
+        """For each tool that works on the photo."""
+        self.tools = [self.draw, *self.prompts]
         self.tool_group = QActionGroup(window)
         self.tool_group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for tool in self.tools:
@@ -93,6 +114,10 @@ class Actions:
             "&View": [list(self.views.values()), [self.fit, self.actual, self.closer, self.farther], [self.region]],
             "&Shake": [[self.find, self.refine, self.stop], [self.best]],
             "&Path": [[self.draw, self.trace], [self.next_point, self.previous_point, *self.on_points], self.on_path],
+            "F&rame": [
+                [self.grid, self.add_region, self.remove_region],
+                [self.protect, self.unprotect, self.clear_protection],
+            ],
             "&Help": [[self.shortcuts]],
         }
         self.all = [action for groups in self.menus.values() for group in groups for action in group]

@@ -1,14 +1,21 @@
-"""The picture, with the before and after split and the region's box on top."""
+"""The picture with its split and its marks, and the gestures on it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+import cv2
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from plgui.gui import drawing, theme
+from plgui.gui import drawing, overlays, theme
+from plgui.gui.overlays import Marks
 from plgui.gui.rendering import Frame, View
 from plgui.gui.viewport import Viewport
+from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 
 GRIP = 7
@@ -26,6 +33,18 @@ class Grip(Enum):
     SPLIT = auto()
     REGION = auto()
     PICK = auto()
+    BRUSH = auto()
+
+
+class Hold(NamedTuple):
+    """A drag, and how things stood when it began."""
+
+    grip: Grip
+    start: QPointF
+    centre: QPointF
+    regions: Sequence[Box]
+    which: int
+    line: list[tuple[float, float]]
 
 
 CURSORS = {
@@ -33,20 +52,26 @@ CURSORS = {
     Grip.SPLIT: Qt.CursorShape.SplitHCursor,
     Grip.REGION: Qt.CursorShape.SizeAllCursor,
     Grip.PICK: Qt.CursorShape.CrossCursor,
+    Grip.BRUSH: Qt.CursorShape.CrossCursor,
 }
 
 
 class Canvas(QWidget):
     region_moved = Signal(object)
+    roll_regions_moved = Signal(object)
     picked = Signal(int, int)
     """With a pixel of the upright picture."""
+    painted = Signal(object, float)
+    """With a line's points and the brush's radius, in those pixels."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.viewport, self.split, self.region = Viewport(self), 0.5, Box(0, 0, 0, 0)
+        self.viewport, self.split, self.marks = Viewport(self), 0.5, Marks()
         self.frames: dict[str, Frame] = {}
-        self._view, self._region_shown, self._prompt = View.RESULT, True, ""
-        self._held: tuple[Grip, QPointF, QPointF, Box] | None = None
+        self._view, self._region_shown, self._grid, self._prompt = View.RESULT, True, False, ""
+        self._held: Hold | None = None
+        self._brush: Stroke | None = None
+        self._pointer: QPointF | None = None
         self.setMouseTracking(True)
         self.setMinimumSize(320, 240)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -62,14 +87,18 @@ class Canvas(QWidget):
         self.frames = frames
         self.update()
 
-    def show_region(self, region: Box) -> None:
-        if region != self.region and not (self._held and self._held[0] is Grip.REGION):
-            self.region = region
-            self.update()
+    @property
+    def region(self) -> Box:
+        return self.marks.regions[0]
 
-    def show_overlays(self, view: View, region_shown: bool, prompt: str) -> None:
-        """With a prompt, a click picks a place."""
-        self._view, self._region_shown, self._prompt = view, region_shown, prompt
+    def show_marks(self, marks: Marks) -> None:
+        dragging = self._held and self._held.grip is Grip.REGION
+        self.marks = replace(marks, regions=self.marks.regions) if dragging else marks
+        self.update()
+
+    def show_overlays(self, view: View, region_shown: bool, grid: bool, prompt: str, brush: Stroke | None) -> None:
+        """With a prompt, a click picks a place; or it paints, with a brush whose radius is in the screen's pixels."""
+        self._view, self._region_shown, self._grid, self._prompt, self._brush = view, region_shown, grid, prompt, brush
         self.setCursor(CURSORS[Grip.PICK if prompt else Grip.PICTURE])
         self.update()
 
@@ -93,6 +122,8 @@ class Canvas(QWidget):
                 self._move_split(self.split * self.width() + moved.x())
             else:
                 self.viewport.pan_to(self.viewport.centre + moved / self.viewport.scale)
+        elif self._brush and event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
+            self._paint([self._pixel_at(QRectF(self.rect()).center())])
         elif self._prompt and event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
             self._pick(QRectF(self.rect()).center())
         else:
@@ -100,35 +131,58 @@ class Canvas(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         viewport = self.viewport
-        if viewport.fitted:
+        if self._brush:
+            self.mousePressEvent(event)
+        elif viewport.fitted:
             viewport.look(1.0 if viewport.zoom < 1 else 2 * viewport.zoom, viewport.to_picture(event.position()))
         else:
             viewport.fit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        grip = self._grip_at(event.position()) if event.button() == Qt.MouseButton.LeftButton else Grip.PICTURE
-        self._held = grip, event.position(), self.viewport.centre, self.region
+        if self._held and self._held.grip is Grip.BRUSH:
+            return
+        point = event.position()
+        grip = self._grip_at(point) if event.button() == Qt.MouseButton.LeftButton else Grip.PICTURE
+        self._held = Hold(grip, point, self.viewport.centre, self.marks.regions, self._region_at(point) or 0, [])
+        if grip is Grip.BRUSH:
+            self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+        if self._brush:
+            self.update()
         if self._held is None:
             self.setCursor(CURSORS[self._grip_at(event.position())])
             return
-        grip, start, centre, region = self._held
+        grip, start, centre, regions, which, line = self._held
         moved = (event.position() - start) / self.viewport.scale
         if grip is Grip.SPLIT:
             self._move_split(event.position().x())
         elif grip is Grip.REGION:
-            self.region = self._moved_region(region, moved)
+            boxes = *regions[:which], self._moved_region(regions[which], moved), *regions[which + 1 :]
+            self.marks = replace(self.marks, regions=boxes)
             self.update()
+        elif grip is Grip.BRUSH:
+            line.append(self._pixel_at(event.position()))
         else:
             self.viewport.pan_to(centre - moved)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        held, self._held = self._held, None
-        if held and held[0] is Grip.REGION and held[3] != self.region:
-            self.region_moved.emit(self.region)
-        elif held and held[0] is Grip.PICK and (event.position() - held[1]).manhattanLength() < GRIP:
+        held, self._held, (region, *others) = self._held, None, self.marks.regions
+        if held is None or (held.grip is Grip.REGION and held.regions == self.marks.regions):
+            return
+        if held.grip is Grip.REGION and held.which:
+            self.roll_regions_moved.emit(others)
+        elif held.grip is Grip.REGION:
+            self.region_moved.emit(region)
+        elif held.grip is Grip.BRUSH:
+            self._paint(held.line)
+        elif held.grip is Grip.PICK and (event.position() - held.start).manhattanLength() < GRIP:
             self._pick(event.position())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -144,10 +198,8 @@ class Canvas(QWidget):
                 self._draw_frame(painter, "original")
                 painter.setClipping(False)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self._region_shown and shown and not self._prompt:
-                painter.setPen(QPen(QColor(theme.ACCENT), 1.5, Qt.PenStyle.DashLine))
-                painter.drawRect(self.viewport.to_widget(self.region))
-                drawing.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
+            if shown:
+                self._draw_marks(painter)
             if self._view is View.SPLIT:
                 drawing.draw_split(painter, self, divide)
             if caption := self._prompt or CAPTIONS.get(self._view):
@@ -156,6 +208,22 @@ class Canvas(QWidget):
                 drawing.draw_tag(painter, box, caption, theme.ACCENT if self._prompt else theme.TEXT)
             if self._prompt and self.hasFocus():
                 drawing.draw_sight(painter, QRectF(self.rect()).center())
+
+    def _draw_marks(self, painter: QPainter) -> None:
+        viewport, room = self.viewport, QRectF(self.rect())
+        if self._brush:
+            line = tuple(self._held.line) if self._held else ()
+            live = [self._brush._replace(points=line, radius=self._brush.radius / viewport.scale)] if line else []
+            overlays.draw_strokes(painter, viewport, room, [*self.marks.strokes, *live])
+            if self._pointer:
+                painter.setPen(QColor(theme.TEXT))
+                painter.drawEllipse(self._pointer, self._brush.radius, self._brush.radius)
+        elif self._grid:
+            overlays.draw_regions(painter, viewport, self.marks.regions[1:], theme.BLUE)
+            overlays.draw_grid(painter, viewport, room, self.marks)
+        if self._region_shown and not self._prompt:
+            overlays.draw_regions(painter, viewport, [self.region], theme.ACCENT)
+            drawing.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
 
     def _draw_frame(self, painter: QPainter, name: str) -> None:
         if frame := self.frames.get(name):
@@ -173,6 +241,15 @@ class Canvas(QWidget):
         left = min(max(region.left + round(moved.x()), 0), frame.width - region.width)
         return region._replace(left=left, top=min(max(region.top + round(moved.y()), 0), frame.height - region.height))
 
+    def _pixel_at(self, point: QPointF) -> tuple[float, float]:
+        place = self.viewport.to_picture(point)
+        return place.x() - 0.5, place.y() - 0.5
+
+    def _paint(self, line: list[tuple[float, float]]) -> None:
+        if self._brush:
+            radius = self._brush.radius / self.viewport.scale
+            self.painted.emit(cv2.approxPolyDP(np.array(line, np.float32), radius / 30, False)[:, 0], radius)
+
     def _pick(self, point: QPointF) -> None:
         place, frame = self.viewport.to_picture(point), self.viewport.frame
         if 0 <= place.x() < frame.width and 0 <= place.y() < frame.height:
@@ -185,11 +262,18 @@ class Canvas(QWidget):
 
     def _grip_at(self, point: QPointF) -> Grip:
         if self._prompt:
-            return Grip.PICK
+            return Grip.BRUSH if self._brush else Grip.PICK
         if self._view is View.SPLIT and abs(point.x() - self.split * self.width()) <= 2 * GRIP:
             return Grip.SPLIT
-        box = self.viewport.to_widget(self.region)
-        # Zoomed in, the box may fill the view, and its inside has to be left for panning.
-        inside = not self.viewport.fitted and box.adjusted(GRIP, GRIP, -GRIP, -GRIP).contains(point)
-        on_box = box.adjusted(-GRIP, -GRIP, GRIP, GRIP).contains(point) and not inside
-        return Grip.REGION if self._region_shown and (on_box or self._region_tag().contains(point)) else Grip.PICTURE
+        return Grip.PICTURE if self._region_at(point) is None else Grip.REGION
+
+    def _region_at(self, point: QPointF) -> int | None:
+        """Borders go before insides. Zoomed in, a box may fill the view, and its inside has to be left for panning."""
+        boxes = dict(list(enumerate(map(self.viewport.to_widget, self.marks.regions)))[not self._region_shown :])
+        if 0 in boxes and self._region_tag().contains(point):
+            return 0
+        near = [
+            index for index, box in reversed(boxes.items()) if box.adjusted(-GRIP, -GRIP, GRIP, GRIP).contains(point)
+        ]
+        borders = [index for index in near if not boxes[index].adjusted(GRIP, GRIP, -GRIP, -GRIP).contains(point)]
+        return next(iter(borders + near * self.viewport.fitted), None)

@@ -6,7 +6,7 @@ The engine is imported inside the jobs that use it, so that torch loads on a wor
 import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from plgui.edits.model import Edits, Identity
 from plgui.edits.store import Store
 from plgui.estimate.loss import Loss
 from plgui.estimate.progress import Progress
-from plgui.estimate.region import choose_region
+from plgui.estimate.region import choose_region, choose_roll_regions
 from plgui.gui.patch import Patch
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -43,6 +43,11 @@ class Opened:
     @property
     def photo(self) -> Photo:
         return self.development.photo
+
+    @cached_property
+    def roll_regions(self) -> tuple[Box, ...]:
+        """Those that a search chooses for itself."""
+        return choose_roll_regions(self.photo)
 
 
 def once(work: Callable[[], Item]) -> Iterator[Item]:
@@ -74,11 +79,11 @@ def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> I
     yield from zip(shakes, reblurring_losses(photo, region, shakes, choose_device(device)), strict=True)
 
 
-def search(photo: Photo, region: Box, start: Array | None, pinned: frozenset[int], device: str) -> Iterator[Progress]:
+def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iterator[Progress]:
     from plgui.estimate.search import search as search_steps
     from plgui.runtime.device import choose_device
 
-    yield from search_steps(photo, region, choose_device(device), "auto", start, pinned)
+    yield from search_steps(photo, edits.region, choose_device(device), "auto", start, edits.pinned, edits.roll_regions)
 
 
 def export(

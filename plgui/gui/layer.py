@@ -1,8 +1,11 @@
 """One version of the picture, as far as it has been made."""
 
+from dataclasses import replace
+
 from plgui.gui.patch import Patch
 from plgui.gui.rendering import Recipe
 from plgui.photo.orientation import Box
+from plgui.restore.brush import touches
 
 MOST_PROOFS = 3
 
@@ -33,7 +36,7 @@ class Layer:
         """Start again if the recipe is new, and say so. The old picture stays on show until there is a new one."""
         if recipe.same_as(self.recipe):
             return False
-        self.recipe, self._beneath, self.proofs, self.tiles = recipe, list(self.patches), [], {}
+        self.recipe, self._beneath, self.proofs, self.tiles = recipe, list(self.patches), [], self._spared_by(recipe)
         return True
 
     def has_proof(self, box: Box, factor: int) -> bool:
@@ -54,3 +57,14 @@ class Layer:
 
     def forget_stale(self) -> None:
         self._beneath = []
+
+    def _spared_by(self, recipe: Recipe) -> dict[Box, Patch]:
+        """If only the brush has been used, the tiles that it did not reach."""
+        old, new = self.recipe.adjustments.protected, recipe.adjustments.protected
+        if not self.recipe.same_as(replace(recipe, adjustments=replace(recipe.adjustments, protected=old))):
+            return {}
+        return {
+            box: patch
+            for box, patch in self.tiles.items()
+            if [stroke for stroke in old if touches(stroke, box)] == [stroke for stroke in new if touches(stroke, box)]
+        }

@@ -10,8 +10,9 @@ from plgui.gui import theme
 STYLES = {
     Stage.INITIALIZE: ("Start", theme.VIOLET, "o", "●"),
     Stage.SEARCH: ("Search", theme.BLUE, "o", "●"),
-    Stage.FINE_TUNE: ("Fine-tune", theme.GREEN, "o", "●"),
-    None: ("Your edit", theme.ACCENT, "d", "◆"),
+    Stage.FINE_TUNE: ("Tune", theme.GREEN, "o", "●"),
+    Stage.ROLL: ("Roll", theme.TEXT, "o", "●"),
+    None: ("Edit", theme.ACCENT, "d", "◆"),
 }
 
 

@@ -93,8 +93,8 @@ class Preview(QObject):
                 self._rest.start()
         if settled:
             self._rest.stop()
-        self._denoised.follow(Recipe(STEADY, replace(recipe.adjustments, strength=1.0)))
-        self._residual.follow(Recipe(shake, recipe.adjustments, residual=True))
+        self._denoised.follow(Recipe(STEADY, replace(recipe.adjustments, strength=1.0, protected=())))
+        self._residual.follow(Recipe(shake, replace(recipe.adjustments, protected=()), residual=True))
         self._settled, self._focus, self._paused, self._failed = settled, region.middle, False, False
         self._update()
 

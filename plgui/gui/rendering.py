@@ -17,6 +17,7 @@ from plgui.gui.patch import Patch, assembled
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.restore.brush import reduced_strokes
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 from plgui.shake.renderer import reduced_kernel
@@ -88,18 +89,20 @@ def solved(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> 
     from plgui.restore.tiles import residual, restore
     from plgui.runtime.device import choose_device
 
-    source, shake, part = photo, recipe.shake, box
+    source, shake, adjustments, part = photo, recipe.shake, recipe.adjustments, box
     if factor > 1:
         source = photo.miniature(box, factor)
-        shake, part = replace(shake, kernel=reduced_kernel(shake.kernel, factor)), source.frame
-    values = (residual if recipe.residual else restore)(source, shake, part, choose_device(device), recipe.adjustments)
+        shake, part = shake.at(box.middle - photo.frame.middle).reduced(factor), source.frame
+        adjustments = replace(adjustments, protected=reduced_strokes(adjustments.protected, box, factor))
+    values = (residual if recipe.residual else restore)(source, shake, part, choose_device(device), adjustments)
     yield Patch.of(photo, box, values)
 
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
     """`base` orders the unsharpened picture that is drafted from, and `denoised` says which kind it is."""
     scale = min(base.scale, math.sqrt(DRAFT_PIXELS / (base.area.width * base.area.height)))
-    kernel = reduced_kernel(photo.orientation.image(recipe.shake.kernel), 1 / scale)
+    middle = photo.orientation.inverse.box(base.area, photo.upright_frame).middle - photo.frame.middle
+    kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / scale)
     drafter = _drafter(photo, base._replace(scale=scale), denoised, device)
     yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
 

@@ -1,9 +1,10 @@
 """What the user has open, and the commands that change it. It knows nothing of widgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -19,6 +20,7 @@ from plgui.gui.worker import Lane, Worker
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.editing import with_path
 from plgui.shake.model import MAX_REACH, STEADY, Shake
 
 SHORT_PATH = np.linspace((-3.5, -1.75), (3.5, 1.75), trajectory.KEY_POINTS, dtype=np.float32)
@@ -47,7 +49,7 @@ class Session(QObject):
         self.progress = Progress(Stage.INITIALIZE, 0)
         self.export_share = 0.0
         self._steering, self._label = False, ""
-        self._start: Array | None = None
+        self._start: Shake | None = None
         self.worker.lanes_changed.connect(self.status_changed)
         self.worker.failed.connect(self._on_failure)
         self.autosave.failed.connect(self.failed)
@@ -72,6 +74,12 @@ class Session(QObject):
     @property
     def region(self) -> Box:
         return self.turn.box(self.edits.region, self.opened.photo.frame) if self.opened else self.edits.region
+
+    @property
+    def roll_regions(self) -> tuple[Box, ...]:
+        assert self.opened is not None
+        boxes = self.opened.roll_regions if self.edits.roll_regions is None else self.edits.roll_regions
+        return tuple(self.turn.box(box, self.opened.photo.frame) for box in boxes)
 
     @property
     def searching(self) -> bool:
@@ -103,7 +111,7 @@ class Session(QObject):
 
     def refine(self) -> None:
         """Search on from the key points on show."""
-        self._search(self.turn.inverse.offsets(self.key_points))
+        self._search(with_path(self.shake, self.turn.inverse.offsets(self.key_points)))
 
     def stop(self) -> None:
         """Stop whatever the user is waiting for. A stopped search keeps its best path so far."""
@@ -123,16 +131,20 @@ class Session(QObject):
         self._walk(self.history.redo)
 
     def edit_path(self, key_points: Array, pinned: frozenset[int], label: str, finished: bool = True) -> None:
-        """Take the user's path in place of any fine-tuning. A search that was running goes on from it."""
+        points = self.turn.inverse.offsets(key_points.astype(np.float32))
+        if trajectory.reach(points) <= MAX_REACH:
+            self.edit_shake(with_path(self.shake, points), label, finished, pinned)
+        else:
+            self.edit_shake(self.shake, label, finished)
+
+    def edit_shake(self, shake: Shake, label: str, finished: bool = True, pinned: frozenset[int] | None = None) -> None:
+        """Take the user's shake in place of any fine-tuning. A search that was running goes on from it."""
+        assert self.opened is not None
         self._steering, self._label = self._steering or self.searching, label
         self._end_search()
-        points, old = self.turn.inverse.offsets(key_points.astype(np.float32)), self.shake.key_points
-        if old is not None and old.shape == points.shape and np.ptp(points - old, axis=0).max() < 1e-3:
-            # Moving or pinning the whole path changes nothing in its kernel.
-            moved = self.shake if np.array_equal(old, points) else replace(self.shake, key_points=points)
-            self.history.change(shake=moved, pinned=pinned)
-        elif trajectory.reach(points) <= MAX_REACH:
-            self.history.change(shake=Shake.along(points), pinned=pinned, verdict=None)
+        if shake.fits(self.opened.photo.frame[2:]):
+            verdict = self.edits.verdict if shake.kernel is self.shake.kernel else None
+            self.history.change(shake=shake, pinned=self.edits.pinned if pinned is None else pinned, verdict=verdict)
         if finished:
             self.history.commit(label, SHAKE_FIELDS)
             if self._steering:
@@ -146,22 +158,18 @@ class Session(QObject):
         self.history.commit(label, SHAKE_FIELDS)
         self._show()
 
-    def adjust(self, label: str, finished: bool = True, **sliders: float | None) -> None:
+    def adjust(self, label: str, finished: bool = True, **fields: Any) -> None:
         self._label = label
-        self.history.change(adjustments=replace(self.edits.adjustments, **sliders))  # type: ignore[arg-type]
+        self.history.change(adjustments=replace(self.edits.adjustments, **fields))
         if finished:
             self.history.commit(label, ["adjustments"])
         self._show()
 
     def move_region(self, region: Box) -> None:
-        """A running search starts again there."""
-        assert self.opened is not None
-        self.history.change(region=self.turn.inverse.box(region, self.opened.photo.upright_frame))
-        self.history.commit("Move the region", ["region"])
-        if self.searching:
-            self.worker.cancel(Lane.SEARCH)
-            self._run_search()
-        self._show()
+        self._change_regions("Move the region", region=self._on_sensor(region))
+
+    def set_roll_regions(self, regions: Sequence[Box], label: str) -> None:
+        self._change_regions(label, roll_regions=tuple(map(self._on_sensor, regions)))
 
     def export(self, target: Path) -> None:
         """Write what is on show. A running search stops first, so that the two cannot differ."""
@@ -179,6 +187,19 @@ class Session(QObject):
             self.history.commit(self._label, SHAKE_FIELDS)
         self.gesture_ended.emit()
 
+    def _on_sensor(self, box: Box) -> Box:
+        assert self.opened is not None
+        return self.turn.inverse.box(box, self.opened.photo.upright_frame)
+
+    def _change_regions(self, label: str, **fields: object) -> None:
+        """A running search starts again with them."""
+        self.history.change(**fields)
+        self.history.commit(label, fields)
+        if self.searching:
+            self.worker.cancel(Lane.SEARCH)
+            self._run_search()
+        self._show()
+
     def _walk(self, step: Callable[[], None]) -> None:
         if self.opened:
             self.finish_gestures()
@@ -186,7 +207,7 @@ class Session(QObject):
             step()
             self._show()
 
-    def _search(self, start: Array | None) -> None:
+    def _search(self, start: Shake | None) -> None:
         if self.opened:
             self.finish_gestures()
             self._end_search()
@@ -197,7 +218,7 @@ class Session(QObject):
     def _run_search(self) -> None:
         assert self.opened is not None
         self.progress = Progress(Stage.INITIALIZE, 0)
-        job = jobs.search(self.opened.photo, self.edits.region, self._start, self.edits.pinned, self._device)
+        job = jobs.search(self.opened.photo, self.edits, self._start, self._device)
         self.worker.submit(Lane.SEARCH, job, self._on_progress)
 
     def _end_search(self) -> None:

@@ -14,7 +14,10 @@ from plgui.gui.actions import Actions
 from plgui.gui.path_editor import PathEditor
 from plgui.gui.score_board import ScoreBoard
 from plgui.gui.session import Session
+from plgui.gui.slider_row import SliderRow
 from plgui.runtime.arrays import Array
+from plgui.shake.model import THICKEST, THINNEST
+from plgui.shake.renderer import THICKNESS
 
 TURN, GROWTH = cmath.rect(1, math.radians(3)), 1.05
 ADVICE = {
@@ -38,6 +41,9 @@ class ShakePanel(QWidget):
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         # Were it to grow with its text, the kernel viewer would resize under a drag.
         self.verdict.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 2)
+        self.thickness = SliderRow(
+            "Thickness", THINNEST, THICKEST, "of the path; more undoes a soft lens or slight misfocus", True
+        )
         tools, buttons = QHBoxLayout(), QHBoxLayout()
         tools.setSpacing(2)
         for action in (actions.draw, actions.trace):
@@ -54,6 +60,7 @@ class ShakePanel(QWidget):
         layout.setSpacing(6)
         layout.addWidget(self.editor, 5)
         layout.addLayout(tools)
+        layout.addWidget(self.thickness)
         layout.addWidget(self.verdict)
         layout.addLayout(buttons)
         layout.addWidget(self.board, 2)
@@ -86,10 +93,16 @@ class ShakePanel(QWidget):
         editor.edited.connect(session.edit_path)
         editor.selection_changed.connect(self._show_selection)
         self.hide_streak.clicked.connect(lambda: self.show_streak(None))
+        self.thickness.moved.connect(self._set_thickness)
+        self.thickness.released.connect(lambda: session.edit_shake(session.shake, "Change the thickness"))
+        self.thickness.reset_asked.connect(lambda: self._set_thickness(THICKNESS, True))
         session.gesture_ended.connect(editor.let_go)
         session.photo_opened.connect(self._show_photo)
         session.edits_changed.connect(self._show_shake)
         session.status_changed.connect(self._show_verdict)
+
+    def _set_thickness(self, thickness: float, finished: bool) -> None:
+        self._session.edit_shake(self._session.shake.with_thickness(thickness), "Change the thickness", finished)
 
     def _show_photo(self) -> None:
         self.editor.select(None)
@@ -99,6 +112,7 @@ class ShakePanel(QWidget):
         session, shake = self._session, self._session.shake
         kernel = session.turn.image(shake.kernel)
         self.editor.show_shake(kernel, session.key_points, session.edits.pinned, in_use=shake.key_points is not None)
+        self.thickness.show_value(shake.thickness, f"{shake.thickness:.2f} px", shake.thickness != THICKNESS)
         self._show_selection()
 
     def _show_selection(self) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
@@ -12,8 +13,10 @@ from plgui.gui.actions import Actions
 from plgui.gui.adjust_panel import AdjustPanel
 from plgui.gui.canvas import Canvas
 from plgui.gui.files import FileCommands
+from plgui.gui.frame_panel import FramePanel
 from plgui.gui.memory import Memory
 from plgui.gui.menus import add_menus, add_tool_bar
+from plgui.gui.overlays import Marks
 from plgui.gui.picking import Picking
 from plgui.gui.rendering import View
 from plgui.gui.session import Session
@@ -21,6 +24,7 @@ from plgui.gui.shake_panel import ShakePanel
 from plgui.gui.status_bar import StatusBar
 from plgui.gui.welcome import Welcome
 from plgui.gui.worker import Lane
+from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 
 ZOOM_STEP = 2**0.5
@@ -38,6 +42,7 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(self.commands.open, self.commands.sample, self.files.recent_menu)
         self.panel = ShakePanel(self.session, self.commands)
         self.sliders = AdjustPanel(self.session, self.commands.pick_grey)
+        self.frame_panel = FramePanel(self.session, self.commands)
         self._may_close = self._glancing = False
         self._lay_out()
         self._connect()
@@ -90,6 +95,7 @@ class MainWindow(QMainWindow):
         self.tabs.tabBar().setAccessibleName("Side panel")
         self.tabs.addTab(self.panel, "&Camera shake")
         self.tabs.addTab(self.sliders, "&Adjust")
+        self.tabs.addTab(self.frame_panel, "Fra&me")
         self.tabs.tabBar().setExpanding(True)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=3)
         self.splitter.addWidget(self.canvas)
@@ -125,6 +131,7 @@ class MainWindow(QMainWindow):
             actions.farther: partial(viewport.zoom_by, 1 / ZOOM_STEP),
             actions.shortcuts: partial(dialogs.list_shortcuts, self, actions),
             actions.region: self._show_overlays,
+            actions.grid: self._show_overlays,
         }
         for action, command in commands.items():
             action.triggered.connect(lambda _=False, command=command: command())
@@ -134,7 +141,7 @@ class MainWindow(QMainWindow):
             action.toggled.connect(self._show_tool)
         actions.view_group.triggered.connect(lambda: self._show_overlays())
         session.photo_opened.connect(self._show_photo)
-        session.edits_changed.connect(lambda: self.canvas.show_region(session.region))
+        session.edits_changed.connect(self._show_marks)
         session.status_changed.connect(self._show_status)
         session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
         session.engine_started.connect(self._show_engine)
@@ -144,7 +151,11 @@ class MainWindow(QMainWindow):
         self._picking.streak_found.connect(self.panel.show_streak)
         viewport.changed.connect(self._show_view)
         self.canvas.region_moved.connect(session.move_region)
+        self.canvas.roll_regions_moved.connect(lambda boxes: session.set_roll_regions(boxes, "Move a region"))
         self.canvas.picked.connect(self._pick)
+        self.canvas.painted.connect(self.frame_panel.paint)
+        self.frame_panel.size_row.slider.valueChanged.connect(lambda: self._show_overlays())
+        self.frame_panel.size_row.reset_asked.connect(self._show_overlays)
 
     def _stop(self) -> None:
         if tool := self.commands.tool_group.checkedAction():
@@ -155,6 +166,10 @@ class MainWindow(QMainWindow):
     def _pick(self, x: int, y: int) -> None:
         if self.commands.trace.isChecked():
             self._picking.trace_streak(x, y, PICK_SLACK / self.canvas.viewport.scale)
+        elif self.commands.add_region.isChecked():
+            self.frame_panel.add_region(x, y)
+        elif self.commands.remove_region.isChecked():
+            self.frame_panel.remove_region(x, y)
         else:
             self._picking.pick_grey(x, y)
         self._stop()
@@ -170,7 +185,7 @@ class MainWindow(QMainWindow):
         # Qt takes [*] in a title for a placeholder, unless it is doubled.
         self.setWindowTitle(f"{opened.path.name.replace('[*]', '[*][*]')} — plgui")
         self._pages.setCurrentIndex(1)
-        for action in set(actions.all) - {actions.pin, actions.delete_point, actions.best}:
+        for action in set(actions.all) - {actions.pin, actions.delete_point, actions.best, actions.clear_protection}:
             action.setEnabled(True)
         for tool in actions.tools:
             tool.setChecked(False)
@@ -194,23 +209,41 @@ class MainWindow(QMainWindow):
         self.status.show_session(session)
 
     def _show_tool(self) -> None:
+        actions = self.commands
+        if actions.add_region.isChecked() or actions.remove_region.isChecked():
+            actions.grid.setChecked(True)
         self._show_overlays()
         self._show_status()
-        if self.commands.trace.isChecked() or self.commands.pick_grey.isChecked():
+        if any(tool.isChecked() for tool in actions.prompts):
             self.canvas.setFocus()
 
     def _show_overlays(self) -> None:
-        actions, prompt = self.commands, ""
+        actions = self.commands
         view = next((view for view, action in actions.views.items() if action.isChecked()), View.RESULT)
         actions.views[view].setChecked(True)
-        if actions.trace.isChecked():
-            prompt = "Click the streak of a small lamp or glint"
-        elif actions.pick_grey.isChecked():
-            prompt = "Click something that should be grey or white"
+        prompt = next((text for tool, text in actions.prompts.items() if tool.isChecked()), "")
+        painting = actions.protect.isChecked() or actions.unprotect.isChecked()
+        brush = (
+            Stroke((), self.frame_panel.size_row.slider.value(), actions.unprotect.isChecked()) if painting else None
+        )
         if self._glancing or actions.trace.isChecked():
             view = View.ORIGINAL
         self.session.preview.show_view(view)
-        self.canvas.show_overlays(view, actions.region.isChecked(), prompt)
+        self.canvas.show_overlays(view, actions.region.isChecked(), actions.grid.isChecked(), prompt, brush)
+        self._show_marks()
+
+    def _show_marks(self) -> None:
+        if opened := self.session.opened:
+            session, turn, shake = self.session, self.session.turn, self.session.shake
+            strokes = [
+                stroke._replace(points=turn.places(np.array(stroke.points), opened.photo.frame).tolist())
+                for stroke in session.edits.adjustments.protected
+            ]
+            regions = session.region, *(session.roll_regions if self.commands.grid.isChecked() else ())
+            path = None if shake.key_points is None else session.key_points
+            self.canvas.show_marks(
+                Marks(regions, path, None if shake.angles is None else turn.angles(shake.angles), strokes)
+            )
 
     def _show_view(self, area: Box, zoom: float) -> None:
         if self.session.opened:

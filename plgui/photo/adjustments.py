@@ -1,6 +1,6 @@
-"""The photographer's sliders. The window, the flags, the keywords and the edit file all take them from this table."""
+"""The photographer's sliders and brush. The window, flags, keywords and edit file all take the sliders from here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from plgui.runtime.errors import PlguiError
@@ -23,6 +23,17 @@ SLIDERS = {
 }
 
 
+WIDEST_BRUSH = 4000
+
+
+class Stroke(NamedTuple):
+    """One sweep of the brush that protects part of the picture from deblurring, in sensor pixels."""
+
+    points: tuple[tuple[float, float], ...]
+    radius: float
+    erases: bool = False
+
+
 @dataclass(frozen=True)
 class Adjustments:
     exposure: float | None = None
@@ -31,6 +42,7 @@ class Adjustments:
     strength: float = 1.0
     noise_reduction: float = 1.0
     grain: float = 0.0
+    protected: tuple[Stroke, ...] = ()
 
     def __post_init__(self) -> None:
         for name, (_, least, most, _) in SLIDERS.items():
@@ -40,7 +52,7 @@ class Adjustments:
     @property
     def for_solver(self) -> "Adjustments":
         """Only those that change what the solver returns. The others can follow without restoring again."""
-        return Adjustments(strength=self.strength, noise_reduction=self.noise_reduction, grain=self.grain)
+        return replace(self, exposure=None, warmth=0.0, tint=0.0)
 
 
 UNADJUSTED = Adjustments()

@@ -1,13 +1,13 @@
 """PNG, JPEG, WebP and TIFF files, made linear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageChops, ImageCms, UnidentifiedImageError
 
 from plgui.photo import srgb
 from plgui.photo.model import Photo, check_size
@@ -19,6 +19,7 @@ from plgui.runtime.errors import PlguiError
 Image.MAX_IMAGE_PIXELS = None  # check_size is the limit.
 
 CURVE_POINTS = 4096
+LAST_BLOCK = 18
 GREY_MODES = {"1", "L", "LA"}
 
 
@@ -48,7 +49,7 @@ def read_bitmap(file: BinaryIO) -> Photo | None:
         pixels = imagecodecs.png_decode(file.read())  # Pillow would drop to 8 bits.
         profile, gamma = image.info.get("icc_profile"), None if "srgb" in image.info else image.info.get("gamma")
     else:
-        (pixels, profile), gamma = _through_pillow(image), None
+        (pixels, profile), gamma = _through_pillow(_whole(image, file)), None
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     return _photo(_Stored(pixels, np.iinfo(pixels.dtype).max, orientation, profile, gamma, image.format != "PNG"))
 
@@ -84,6 +85,24 @@ def read_tiff(file: BinaryIO) -> Photo | None:
     return _photo(_Stored(pixels, white, orientation, page.iccprofile, 1.0 if floating else None, compressed))
 
 
+def _whole(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """Some phones leave a JPEG file unfinished. It will do if whatever completes it changes only the last block."""
+    try:
+        image.load()
+    except OSError:
+        if image.format == "WEBP":
+            raise
+        file.seek(0)
+        data = file.read()
+        image, other = (
+            Image.open(BytesIO(data + filler * 64 + b"\xff\xd9"), formats=["JPEG"]) for filler in (b"\0", b"U")
+        )
+        unknown = ImageChops.difference(image, other).getbbox()
+        if unknown and (unknown[0] < image.width - LAST_BLOCK or unknown[1] < image.height - LAST_BLOCK):
+            raise
+    return image
+
+
 def _through_pillow(image: Image.Image) -> tuple[Array, bytes | None]:
     """8-bit grey or RGB pixels, and the profile that still applies to them."""
     profile = image.info.get("icc_profile")
@@ -116,6 +135,8 @@ def _photo(stored: _Stored) -> Photo:
             samples[..., plane] = np.interp(values, levels, curve) + (values - values.clip(0, 1))
     clip = max(float(samples.max()), 1.0)
     noise = measure_noise(samples, None, clip, stored.compressed)
+    if stored.white <= 255:  # However clean its grain, it is too coarse and too curved to be a sensor's own.
+        noise = replace(noise, processed=True)
     alpha = alpha if alpha is not None and alpha.min() < 1 else None
     orientation = Orientation.from_exif(stored.orientation)
     return Photo(samples, noise, clip=clip, orientation=orientation, to_srgb=to_srgb, rendered=True, alpha=alpha)

@@ -1,5 +1,7 @@
 """The Photo: what every kind of file becomes, so that nothing downstream asks where it came from."""
 
+import hashlib
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,6 +19,8 @@ MAX_PIXELS = 250_000_000
 MIN_SIDE = 16
 NEAR_CLIP = 0.985
 """Samples above this share of the clip level count as clipped: sensors bend a little before they saturate."""
+SHOULDER = 0.6, 0.95
+"""Between these shares of white, a camera's tone curve holds back more and more of the light."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,8 @@ class Photo:
     """Whether the brightness has been chosen already, as in a JPEG file."""
     alpha: Array | None = None
     """(height, width) opacity from 0 to 1, passed through to the export."""
+    fingerprint: str | None = None
+    """Of the samples before they were mended, if they were."""
 
     @property
     def frame(self) -> Box:
@@ -54,6 +60,11 @@ class Photo:
     def cell(self) -> int:
         """Side of the smallest square in which every colour is seen, in the same shares everywhere."""
         return 1 if self.tile is None else 2 if len(self.tile) == 2 else 3
+
+    @property
+    def grey_scale(self) -> int:
+        """The least scale at which `grey_sums` works."""
+        return min(self.cell, 2)
 
     @cached_property
     def mean(self) -> float:
@@ -87,15 +98,30 @@ class Photo:
             cv2.merge(list(np.divide(sums, repeated(counts, (height, width)), out=sums))), factor // cell
         )
 
+    def grey_sums(self, box: Box, scale: int) -> tuple[Array, float]:
+        """(height // scale, width // scale) sums over blocks, with no trace of a mosaic; and the samples in each.
+
+        Of an X-Trans sensor only the greens count, since a small block holds its colours in uneven shares.
+        """
+        samples, tile = self.samples[box.rows, box.columns], self.tile_at(box)
+        if tile is None or len(tile) == 2:
+            return block_means(samples, scale).sum(2) * np.float32(scale**2), scale**2 * samples.shape[2]
+        greens = repeated((tile == 1).astype(np.float32), samples.shape[:2])[..., None]
+        shares = block_means(greens, scale)[..., 0].clip(0.1)
+        count = scale**2 / float((1 / shares).mean())
+        return block_means(samples * greens, scale)[..., 0] / shares * np.float32(count), count
+
     def clipped_blocks(self, box: Box, factor: int) -> Array:
         """(height // factor, width // factor): whether any sample of each block is clipped."""
-        clipped = self.samples[box.rows, box.columns] >= NEAR_CLIP * self.clip
+        clipped = self.samples[box.rows, box.columns] >= self.clip * (
+            SHOULDER[1] if self.noise.processed else NEAR_CLIP
+        )
         return np.asarray(block_means(clipped.view(np.uint8) * np.uint8(255), factor).any(axis=2))
 
     def miniature(self, box: Box, factor: int) -> "Photo":
         """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""
         averaged = factor**2 * self.samples.shape[2] / self.colours
-        noise = Noise(self.noise.photons * averaged, self.noise.read * averaged)
+        noise = Noise(self.noise.photons * averaged, self.noise.read * averaged, self.noise.processed)
         return replace(self, samples=self.reduced(factor, box), noise=noise, tile=None, alpha=None)
 
     def interpolated(self, box: Box) -> Array:
@@ -116,6 +142,17 @@ def block_means(image: Array, factor: int) -> Array:
     height, width = image.shape[0] // factor, image.shape[1] // factor
     whole = image[: height * factor, : width * factor]
     return np.atleast_3d(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def fingerprint_of(samples: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(samples[::7]).data).hexdigest()
+
+
+def clipping(samples: Array, clip: float, processed: bool) -> Array:
+    """From 0 to 1: how likely it is that the light was brighter than each sample says."""
+    if not processed or clip == math.inf:
+        return np.asarray(samples >= NEAR_CLIP * clip, np.float32)
+    return np.asarray(((samples / clip - SHOULDER[0]) / (SHOULDER[1] - SHOULDER[0])).clip(0, 1) ** 2, np.float32)
 
 
 def check_size(width: int, height: int) -> None:

@@ -74,6 +74,15 @@ class Orientation:
         points = points * np.array([-1 if self.flip_columns else 1, -1 if self.flip_rows else 1], np.float32)
         return np.ascontiguousarray(points[..., ::-1]) if self.transpose else points
 
+    def angles(self, angles: Array) -> Array:
+        """Turned clockwise angles. A mirror reverses them."""
+        return -angles if self.flip_rows ^ self.flip_columns ^ self.transpose else angles
+
+    def places(self, points: Array, frame: Box) -> Array:
+        """Where the (x, y) pixels of `frame` lie once it is turned."""
+        before, after = (np.subtract(box[2:], 1) / 2 for box in (frame, self.box(frame, frame)))
+        return np.asarray(self.offsets(points - before) + after)
+
     def box(self, box: Box, frame: Box) -> Box:
         """Where a box within `frame` lies once the frame is turned."""
         left = frame.width - box.columns.stop if self.flip_columns else box.left

@@ -1,17 +1,19 @@
 """RAW files, as linear sensor samples that are not clipped at black."""
 
 import math
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 import rawpy
 import tifffile
 
+from plgui.photo.banding import remove_banding
 from plgui.photo.censoring import black_floor, restore_shadows
-from plgui.photo.defects import repair_hot_pixels
-from plgui.photo.model import Photo, check_size
+from plgui.photo.defects import medians, repair_hot_pixels, repair_other_pixels
+from plgui.photo.model import Photo, check_size, fingerprint_of
 from plgui.photo.mosaic import repeated
-from plgui.photo.noise import measure_noise
+from plgui.photo.noise import Noise, measure_noise
 from plgui.photo.orientation import Orientation
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
@@ -20,7 +22,7 @@ from plgui.runtime.errors import PlguiError
 UNDECODABLE = "the RAW data is cut off, damaged or in an unsupported format; if it opens elsewhere, convert it to DNG"
 
 NOISE_PROFILE = 51041
-FEWEST_CLIPPED = 30
+FEWEST_CLIPPED = 15
 """A pile of this many samples at the very top is saturation, and not just the brightest thing in the scene."""
 
 
@@ -58,16 +60,35 @@ def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
         raise PlguiError("the file's white level is not above its black level")
     samples /= span
     linear_up_to = min(raw.camera_white_level_per_channel or [0]) - blacks.max()
-    clip = min(_clip_level(samples), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
+    clip = min(_clip_level(samples, tile), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
     floor, period = black_floor(samples), 1 if tile is None else len(tile)
     noise = measure_noise(samples, tile, clip, floor=floor, profile=profile)
-    if samples.shape[2] == 1:
-        repair_hot_pixels(samples[..., 0], period, noise)
+    fingerprint = _repair(samples, period, noise, floor)
+    photo = Photo(samples, noise, tile, clip, orientation, fingerprint=fingerprint)
+    return photo if raw.num_colors == 1 else replace(photo, white_balance=_white_balance(raw), to_srgb=_to_srgb(raw))
+
+
+def _repair(samples: Array, period: int, noise: Noise, floor: float) -> str:
+    """Mend the sensor's faults in place, and return the photo's fingerprint."""
+
+    def deepen_shadows(plane: Array) -> None:
         if floor > -math.inf:
-            restore_shadows(samples[..., 0], period, floor, 1 / noise.photons, noise.read / noise.photons**2)
-    if raw.num_colors == 1:
-        return Photo(samples, noise, None, clip, orientation)
-    return Photo(samples, noise, tile, clip, orientation, _white_balance(raw), _to_srgb(raw))
+            restore_shadows(plane, period, floor, 1 / noise.photons, noise.read / noise.photons**2)
+
+    # Edit files hold the fingerprint, so a new repair must come after it is taken.
+    if samples.shape[2] > 1:  # Whatever demosaiced these has smeared any faulty pixel, or mended it.
+        fingerprint = fingerprint_of(samples)
+        for plane in np.moveaxis(samples, 2, 0):
+            deepen_shadows(plane)
+        return fingerprint
+    plane = samples[..., 0]
+    expected = medians(plane, period)
+    repair_hot_pixels(plane, expected, noise)
+    deepen_shadows(plane)
+    fingerprint = fingerprint_of(samples)
+    repair_other_pixels(plane, expected, period, noise)
+    remove_banding(plane, period, noise)
+    return fingerprint
 
 
 def _noise_profile(file: BinaryIO) -> tuple[float, float] | None:
@@ -91,15 +112,18 @@ def _colour_indices(raw: Any) -> Array:
     return np.array([[raw.raw_color(top + row, left + column) for column in range(side)] for row in range(side)])
 
 
-def _clip_level(samples: Array) -> float:
-    """Where the samples pile up: many cameras saturate below the white level that they state."""
-    bright = samples[samples > 0.5]
-    if len(bright) > FEWEST_CLIPPED:
-        top = np.partition(bright, -FEWEST_CLIPPED)[-FEWEST_CLIPPED]
-        pile = bright[bright > 0.985 * top]
-        if len(pile) > 2 * np.count_nonzero(bright > 0.97 * top) - 2 * len(pile) + FEWEST_CLIPPED:
-            return min(float(np.median(pile)), 1.0)
-    return 1.0
+def _clip_level(samples: Array, tile: Array | None) -> float:
+    """The lowest value at which a colour piles up: many cameras saturate below the white level that they state."""
+    levels, colours = [1.0], [samples[..., plane] for plane in range(samples.shape[2])]
+    if tile is not None and len(tile) == 2:
+        colours = [samples[row::2, column::2, 0] for row, column in np.ndindex(2, 2)]
+    for values in colours:
+        if len(bright := values[values > 0.5]) > FEWEST_CLIPPED:
+            top = np.partition(bright, -FEWEST_CLIPPED)[-FEWEST_CLIPPED]
+            pile = bright[bright > 0.985 * top]
+            if len(pile) > 3 * np.count_nonzero(bright > 0.97 * top) - 3 * len(pile) + FEWEST_CLIPPED:
+                levels.append(float(np.median(pile)))
+    return min(levels)
 
 
 def _white_balance(raw: Any) -> Array:

@@ -1,11 +1,22 @@
 """Where the tiles lie. The grid depends only on the frame, so the preview's tiles are the export's."""
 
+import itertools
 import math
+from collections.abc import Iterator
+
+import numpy as np
 
 from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake import trajectory
+from plgui.shake.model import Shake
 
 TILE = 768
 """A tile's longest side. Larger ones waste less on their halo, but fall out of the cache and stop less promptly."""
+CELL_DRIFT, SMALLEST_CELL = 0.9, 112
+"""By how many pixels a roll may move the path from one cell to the next. Less is more exact, and much slower."""
+FEATHER = 16
+"""Cells fade into each other over twice this many pixels."""
 
 
 def tile_grid(frame: Box) -> list[Box]:
@@ -18,3 +29,32 @@ def tile_grid(frame: Box) -> list[Box]:
 def aligned(least: float) -> int:
     """The next multiple of 8. The solver halves its canvas three times, and tiles that agree on where leave no seam."""
     return 8 * math.ceil(least / 8)
+
+
+def cells(shake: Shake, box: Box, frame: Box) -> Iterator[tuple[Box, Shake, Array | None]]:
+    """The parts of a box that each get one kernel, with weights (height, width, 1) that sum to 1 where they overlap.
+
+    They lie on a lattice that is fixed to the frame, and as fine as the roll needs. Without roll there is one part.
+    """
+    if shake.angles is None:
+        yield box, shake, None
+        return
+    sway = math.radians(float(trajectory.curve(shake.angles[:, None]).std()))
+    side = max(SMALLEST_CELL, CELL_DRIFT / max(sway, 1e-9))
+    for (top, y, down), (left, x, across) in itertools.product(
+        _strips(box.rows, frame.height, side), _strips(box.columns, frame.width, side)
+    ):
+        part = Box(left, top, len(across), len(down))
+        yield part, shake.at(complex(x, y) - frame.middle), np.outer(down, across)[..., None]
+
+
+def _strips(wanted: slice, length: int, side: float) -> Iterator[tuple[int, float, Array]]:
+    """Along one axis: where each cell's wanted part starts, the cell's middle, and that part's weights."""
+    step = aligned(length / math.ceil(length / side))
+    for start in range(0, length, step):
+        stop = min(start + step, length)
+        pixels = np.arange(max(start - FEATHER, wanted.start), min(stop + FEATHER, wanted.stop), dtype=np.float32)
+        rising = ((pixels + 0.5 - start) / (2 * FEATHER) + 0.5).clip(0, 1) if start else 1
+        falling = ((pixels + 0.5 - stop) / (2 * FEATHER) + 0.5).clip(0, 1) if stop < length else 0
+        if len(pixels):
+            yield int(pixels[0]), (start + stop) / 2, np.ones_like(pixels) * rising - falling

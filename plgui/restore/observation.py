@@ -23,7 +23,7 @@ class Observation:
     seen: Tensor
     """1 where a pixel recorded this colour, else 0."""
     clipped: Tensor
-    """1 where the light may have been brighter than the sample, else 0."""
+    """From 0 to 1: how likely it is that the light was brighter than the sample."""
     density: Tensor
     """(batch, colours, 1, 1): the share of pixels that record each colour."""
     read: Tensor
@@ -31,7 +31,7 @@ class Observation:
     typical: Tensor
     """(batch, 1, 1, 1): the whole photo's mean count, so that all its tiles are filtered alike."""
     processed: Tensor
-    """(batch, 1, 1, 1): 1 if demosaicing or compression has correlated the noise, else 0."""
+    """(batch, 1, 1, 1): 1 if the picture has been through a camera's processing, else 0. It stays on the CPU."""
 
     @classmethod
     def of(
@@ -49,13 +49,14 @@ class Observation:
         if counts.shape[1] > 1:
             counts = torch.lerp(_smoothed(counts * seen) / _smoothed(seen).clamp(min=1e-6), counts, seen)
         gap = (0, canvas[1] - counts.shape[-1], 0, canvas[0] - counts.shape[-2])
-        scalars = (counts.new_full((len(counts), 1, 1, 1), value) for value in (read, typical, float(processed)))
         return cls(
             bridged(counts, canvas),
             pad(seen, gap),
             pad(clipped * seen, gap),
             seen.mean((-2, -1), keepdim=True).clamp(min=0.1),
-            *scalars,
+            counts.new_full((len(counts), 1, 1, 1), read),
+            counts.new_full((len(counts), 1, 1, 1), typical),
+            torch.full((len(counts), 1, 1, 1), float(processed)),
         )
 
     @classmethod
@@ -68,7 +69,7 @@ class Observation:
         return replace(self, counts=counts, seen=seen, clipped=clipped)
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
+        return replace(self, **{name: part.to(device) for name, part in vars(self).items() if name != "processed"})
 
 
 def bridged(image: Tensor, canvas: Sequence[int]) -> Tensor:

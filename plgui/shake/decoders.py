@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 
 from plgui.runtime.weights import with_shipped_weights
 from plgui.shake import ktn, trajectory
-from plgui.shake.renderer import render
+from plgui.shake.renderer import THICKNESS, render
 
 
 class Decoder(Protocol):
@@ -26,8 +26,8 @@ def ktn_kernels(key_points: Tensor, size: int) -> Tensor:
     return kernels / kernels.sum((1, 2), keepdim=True)
 
 
-def exact_kernels(key_points: Tensor, size: int) -> Tensor:
-    return render(key_points, size, torch)
+def exact_kernels(key_points: Tensor, size: int, thickness: float = THICKNESS) -> Tensor:
+    return render(key_points, size, torch, thickness)
 
 
 @cache

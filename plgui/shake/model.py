@@ -1,17 +1,20 @@
 """The Shake: all that is known of what the camera did, in sensor pixels."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
-from plgui.shake.renderer import MARGIN, kernel_of
+from plgui.shake.renderer import MARGIN, THICKNESS, kernel_of, kernel_size, reduced_kernel, reduced_thickness
 
 MAX_KERNEL_SIDE = 511
 MAX_KEY_POINTS = 256
 MAX_REACH = MAX_KERNEL_SIDE // 2 - MARGIN
+THINNEST, THICKEST = 0.4, 4.0
+MOST_ANGLE = 10
 
 ESTIMATE_DOUBT = 0.5
 """Of a path that no search has finished. Less leaves ripples where it is wrong; more leaves the picture soft."""
@@ -25,11 +28,51 @@ class Shake:
     """The trajectory that the kernel was drawn from, if there is one. Fine-tuning changes only the kernel."""
     doubt: float = 0.0
     """From 0 for an exact kernel to 1 for a rough one, which is deconvolved more carefully."""
+    angles: Array | None = None
+    """The roll: each key point's clockwise angle in degrees. The others then describe the frame's middle."""
+    thickness: float = THICKNESS
+    """Of the path, in pixels. A soft lens or slight misfocus adds to it."""
 
     @classmethod
-    def along(cls, key_points: Array) -> "Shake":
+    def along(cls, key_points: Array, angles: Array | None = None, thickness: float = THICKNESS) -> "Shake":
         """The shake that follows a path that was estimated or drawn."""
-        return cls(kernel_of(key_points), key_points, ESTIMATE_DOUBT)
+        rolls = angles is not None and np.ptp(angles) > 0
+        return cls(
+            kernel_of(key_points, thickness),
+            key_points,
+            ESTIMATE_DOUBT,
+            np.asarray(angles, np.float32) if rolls else None,
+            thickness,
+        )
+
+    def at(self, offset: complex) -> "Shake":
+        """The same shake, seen from the place x + iy pixels away from the frame's middle."""
+        if self.angles is None or self.key_points is None:
+            return self
+        path = trajectory.rolled(self.key_points, self.angles, offset)
+        return replace(self, kernel=kernel_of(path, self.thickness), key_points=path)
+
+    def fits(self, size: Sequence[int]) -> bool:
+        """Whether it stays within the limits all over a frame of this (width, height)."""
+        points, angles = self.key_points, self.angles
+        if points is None or angles is None:
+            return max(self.kernel.shape) <= MAX_KERNEL_SIDE
+        corners = (complex(x * size[0], y * size[1]) / 2 for x in (-1, 1) for y in (-1, 1))
+        sides = (kernel_size(trajectory.rolled(points, angles, corner), self.thickness) for corner in corners)
+        return bool(np.abs(angles).max() <= MOST_ANGLE) and max(sides) <= MAX_KERNEL_SIDE
+
+    def reduced(self, factor: float) -> "Shake":
+        """The same shake, as it acts on means over factor by factor blocks."""
+        path = None if self.key_points is None else self.key_points / np.float32(factor)
+        thickness = reduced_thickness(self.thickness, factor)
+        return replace(self, kernel=reduced_kernel(self.kernel, factor), key_points=path, thickness=thickness)
+
+    def with_thickness(self, thickness: float) -> "Shake":
+        """Drawn afresh, without any fine-tuning. With no path, it is a disc of misfocus."""
+        if self.key_points is not None:
+            return replace(self, kernel=kernel_of(self.key_points, thickness), thickness=thickness)
+        dot = Shake.along(np.zeros((2, 2), np.float32), thickness=thickness)
+        return replace(dot, key_points=None) if thickness > THICKNESS else STEADY
 
 
 STEADY = Shake(np.ones((1, 1), np.float32))

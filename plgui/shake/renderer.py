@@ -17,6 +17,8 @@ Values = TypeVar("Values", Array, "Tensor")
 THICKNESS = 0.6
 """Standard deviation of the path's cross-section, in pixels. Thinner aliases; thicker over-sharpens."""
 
+SHARING = 0.38
+
 MARGIN = 3
 """Pixels between the path and the kernel's border, which hold the cross-section's tails."""
 
@@ -60,6 +62,11 @@ def reduced_kernel(kernel: Array, factor: float) -> Array:
     """The same blur as it acts on means over factor by factor blocks: each pixel is shared between its neighbours."""
     down, across = (_sharing(side, factor) for side in kernel.shape)
     return np.asarray(down @ kernel @ across.T, np.float32)
+
+
+def reduced_thickness(thickness: float, factor: float) -> float:
+    """Likewise for a path's thickness, which the sharing keeps from falling far below half a pixel."""
+    return thickness if factor == 1 else math.hypot(thickness / factor, SHARING)
 
 
 def _sharing(side: int, factor: float) -> Array:

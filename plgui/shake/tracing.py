@@ -1,5 +1,7 @@
 """From a kernel, or from a line that was drawn by hand, back to key points."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -9,50 +11,73 @@ from plgui.shake.renderer import reduced_kernel
 
 MOMENTS = 28
 MOST_PIXELS = 250
-FAINT = 0.1
+FAINT = 0.07
 """Pixels below this share of the brightest few are haze, not path."""
-STARTS, ROUNDS = 12, 30
-BENDING = 0.02
+SPECK = 0.08
+"""An island with less than this share of the light is no part of the path."""
+STARTS, ROUNDS = 48, 24
+"""With fewer starts, a hairpin often settles as a zigzag."""
+BENDING = 0.04
+LEAST_MISS = 0.4
+"""In pixels². Among several kernels, one that is a mere dot would otherwise outweigh the rest."""
 MOST_FITTED = 24
 LOOSEST_FIT = 0.02
 """How far a fitted path may stray from a drawn line, as a share of its extent."""
 
 
 def traced(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
-    """Centred key points of a path that spends its time where the kernel's light is.
+    """Centred key points of a path that spends its time where the kernel's light is."""
+    return traced_across([kernel], np.eye(2, dtype=np.float32)[None], count)[0]
 
-    Each round matches the path's moments to the kernel's pixels by optimal transport, then refits the spline to the
+
+def traced_across(kernels: Sequence[Array], views: Array, count: int, either_way: bool = False) -> tuple[Array, Array]:
+    """Centred poses (count, size) whose path in each view, poses @ view, follows that view's kernel.
+
+    `views` are (kernels, size, 2). With `either_way`, any kernel may be half-turned. Also returns each kernel's mean
+    squared distance from its path.
+
+    Each round matches the path's moments to the kernels' pixels by optimal transport, then refits the spline to the
     matches. The matching starts vague and sharpens, which untangles the random paths that it starts from.
     """
-    brightest = np.argsort(kernel, axis=None)[::-1][:MOST_PIXELS]
-    brightest = brightest[kernel.flat[brightest] > FAINT * kernel.flat[brightest[:10]].mean()]
-    light = kernel.flat[brightest] / kernel.flat[brightest].sum()
-    places = np.stack(np.unravel_index(brightest, kernel.shape)[::-1], axis=1).astype(np.float32)
-    places -= light @ places
-    spread = max(float(np.sqrt(light @ np.square(places).sum(1))), 0.5)
-
+    places, light = _bright_pixels(kernels)
+    spread = max(float(np.sqrt((light * np.square(places).sum(2)).sum(1).mean())), 0.5)
+    places, light = np.stack([places, -places][: 1 + either_way]), light[:, None]
     basis = trajectory.spline_weights(count, (np.arange(MOMENTS) + 0.5) / MOMENTS)
-    bends = np.diff(np.eye(count, dtype=np.float32), 2, axis=0)
+    bends, size = np.diff(np.eye(count, dtype=np.float32), 2, axis=0), views.shape[1]
     refit = np.linalg.solve(basis.T @ basis + BENDING * bends.T @ bends, basis.T)
-    rng = np.random.default_rng(0)
-    points = np.stack([trajectory.random_walk(rng, count, 3 * spread) for _ in range(STARTS)]).astype(np.float32)
-    pull = np.ones((STARTS, MOMENTS, 1), np.float32)
-    for blur in np.geomspace(0.6 * spread + 0.5, 0.07 * spread + 0.4, ROUNDS).tolist():
-        path = basis @ points
-        distances = np.square(path).sum(2, keepdims=True) - 2 * path @ places.T + np.square(places).sum(1)
-        nearness = (1 + distances / (6 * blur**2)) ** -3  # Heavy tails, so that no pixel is out of reach.
+    lengths, rng = np.square(places).sum(3)[:, :, None], np.random.default_rng(0)
+
+    starts = range(round(STARTS / len(kernels) ** 0.5))
+    walks = [[trajectory.random_walk(rng, count, 3 * spread) for _ in range(0, size, 2)] for _ in starts]
+    poses = np.array([np.hstack(walk)[:, :size] for walk in walks], np.float32)
+
+    # The axes are start, way round, kernel, moment and pixel.
+    pull = np.ones((MOMENTS, 1), np.float32)
+    for blur in np.geomspace(0.15 * spread + 0.5, 0.02 * spread + 0.28, ROUNDS).tolist():
+        path = (basis @ poses)[:, None, None] @ views
+        distances = np.square(path).sum(4, keepdims=True) - 2 * path @ places.mT + lengths
+        nearness = 1 / (1 + distances / np.float32(6 * blur**2))
+        nearness *= nearness * nearness  # Heavy tails, so that no pixel is out of reach.
         for _ in range(2):
             shares = MOMENTS * light / (pull.mT @ nearness)
             pull = 1 / (nearness @ shares.mT)
         plan = pull * nearness * shares
-        points = refit @ (plan @ places)
-    cost = (plan * distances).sum((1, 2)) + BENDING * np.square(bends @ points).sum((1, 2))
-    return trajectory.centred(points[cost.argmin()])
+        misses = np.einsum("swkmp,swkmp->swk", plan, distances) / MOMENTS + LEAST_MISS * (len(kernels) > 1)
+        # A kernel that fits badly has less of a say, and of its two ways round only the better has any.
+        say = ((misses == misses.min(1, keepdims=True)) / (misses + blur**2) ** 2)[..., None, None]
+        matched = (say * (plan @ places) @ views.mT).sum((1, 2))
+        poses = refit @ np.linalg.solve((say * views @ views.mT).sum((1, 2)), matched.mT).mT
+    misses = misses.min(1)
+    costs = np.exp(np.log(misses).mean(1)) + BENDING / MOMENTS * np.square(bends @ poses).sum((1, 2))
+    # With no price on length, a thick line is traced there and back.
+    travel = np.linalg.norm(np.diff((basis @ poses)[:, None] @ views, axis=2), axis=3).sum(2).mean(1)
+    best = (costs * (travel + 2) ** 0.75).argmin()
+    return trajectory.centred(poses[best]), misses[best]
 
 
 def traced_at_any_size(kernel: Array) -> Array:
     """For a kernel that may be long, or as thick as a lamp. A thick line is reduced, or the path would zigzag."""
-    line = (kernel > 2 * FAINT * kernel.max()).astype(np.uint8)
+    line = (kernel > 0.2 * kernel.max()).astype(np.uint8)
     thickness = float(cv2.distanceTransform(np.pad(line, 1), cv2.DIST_L2, 3).max())
     factor = max(1.0, thickness / 2, (np.count_nonzero(kernel > FAINT * kernel.max()) / (0.7 * MOST_PIXELS)) ** 0.5)
     return np.asarray(factor * traced(reduced_kernel(kernel.clip(0), factor)), np.float32)
@@ -68,3 +93,22 @@ def fitted(stroke: Array) -> Array:
         if np.abs(trajectory.curve(points) - line).max() <= LOOSEST_FIT * np.ptp(line, axis=0).max() + 0.2:
             break
     return points
+
+
+def _bright_pixels(kernels: Sequence[Array]) -> tuple[Array, Array]:
+    """Their (x, y) from each kernel's centre of light, (kernels, pixels, 2), and their shares of it."""
+    values = np.stack([_without_specks(kernel).ravel() for kernel in kernels])
+    brightest = np.argsort(values)[:, ::-1][:, :MOST_PIXELS]
+    light = np.take_along_axis(values, brightest, 1)
+    light = light * (light > FAINT * light[:, :10].mean(1, keepdims=True))
+    needed = np.count_nonzero(light.any(0))
+    light = (light[:, :needed] / light.sum(1, keepdims=True)).astype(np.float32)
+    places = np.stack(np.unravel_index(brightest[:, :needed], kernels[0].shape)[::-1], axis=2).astype(np.float32)
+    return places - light[:, None] @ places, light
+
+
+def _without_specks(kernel: Array) -> Array:
+    lit = kernel > FAINT * kernel.max() / 2
+    islands = cv2.connectedComponents(cv2.dilate(lit.view(np.uint8), np.ones((2, 2), np.uint8)))[1]
+    light = np.bincount(islands.ravel(), (kernel * lit).ravel())
+    return np.asarray(kernel * (light >= min(SPECK * light.sum(), light.max()))[islands])

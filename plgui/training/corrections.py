@@ -50,7 +50,7 @@ class CorrectorRecipe:
     def _episode(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Iterator[Tensor]:
         """Each lesson is the four true kernels, then the clues."""
         episode = new_episode(rng, self.photographs, int(rng.choice(SIDES)))
-        while trajectory.extent(episode.path) < MOVED:
+        while not MOVED < trajectory.extent(episode.path) < SIZE - 1:
             episode = new_episode(rng, self.photographs, int(rng.choice(SIDES)))
         evidence = Evidence.of(episode.photo, episode.photo.frame, 1, device)
         *_, (drawing, _) = drawings(evidence, torch.tensor(episode.kernel, device=device)[None], rounds=3)

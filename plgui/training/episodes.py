@@ -23,7 +23,9 @@ from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
 from plgui.shake.convolution import around_origin, power, small_inverse
 from plgui.shake.renderer import kernel_of, render
-from plgui.training.scenes import log_uniform, random_scene, with_lamps
+from plgui.training.night import at_night
+from plgui.training.processing import Look
+from plgui.training.scenes import log_uniform, random_scene
 from plgui.training.shots import random_path, shaken
 
 BATCHES = ((144, 12), (192, 8), (192, 8), (256, 5), (320, 3))
@@ -31,6 +33,7 @@ BATCHES = ((144, 12), (192, 8), (192, 8), (256, 5), (320, 3))
 POOL = 600
 """Of each side. A picture comes back rarely, and turned, or the network would learn its answer by heart."""
 ROUNDS = 6
+NIGHTS = 0.3
 STILL, MOVED = 2.0, 5.0
 """Extents at which a picture counts as wholly sharp and as wholly shaken."""
 HALF_TURN_TOLL = 0.25
@@ -92,7 +95,9 @@ class ProposerRecipe:
         likeness = small_inverse((sketch * edges.conj()).sum(1), (side, side), 9).amax((1, 2)) / lengths
         moved = stacked(np.interp(trajectory.extent(episode.path), (STILL, MOVED), (0, 1)) for episode in batch)
         error = divergence(logarithms, stacked(episode.truths() for episode in batch))
-        return (error - 0.4 * likeness).mean() + 0.4 * binary_cross_entropy_with_logits(odds, moved)
+        # A path that is too long to draw only teaches that the picture is shaken.
+        drawable = stacked(trajectory.extent(episode.path) < SIZE - 1 for episode in batch)
+        return (drawable * (error - 0.4 * likeness)).mean() + 0.4 * binary_cross_entropy_with_logits(odds, moved)
 
     def _next_round(self, rng: np.random.Generator, slot: tuple[int, int]) -> Episode:
         if slot in self.pool and self.pool[slot].rounds_left:
@@ -110,33 +115,45 @@ def divergence(logarithms: Tensor, truths: Tensor) -> Tensor:
 
 
 def new_episode(rng: np.random.Generator, photographs: Sequence[Array], side: int) -> Episode:
-    extent = rng.choice([rng.uniform(7, 28), rng.uniform(1, 9), 0.1], p=[0.72, 0.14, 0.14])
+    extent = rng.choice(
+        [rng.uniform(7, 29), rng.uniform(1, 9), 0.1, log_uniform(rng, 36, 120)], p=[0.65, 0.12, 0.14, 0.09]
+    )
     path = random_path(rng, extent)
-    path = np.asarray(path * min(1, (SIZE / 2 - 2) / trajectory.reach(path)), np.float32)
+    if extent < SIZE:
+        path = np.asarray(path * min(1, (SIZE / 2 - 2) / trajectory.reach(path)), np.float32)
     thickness = rng.uniform(0.38, 0.7)
 
     margin = SIZE // 2
     scene, clip = _telling_scene(rng, photographs, side + 2 * margin), 1e3
-    mean_count = log_uniform(rng, 2.5, 40) if rng.random() < 0.55 else log_uniform(rng, 15, 2000)
-    photons = mean_count / max(float(scene.mean()), 0.02)
-    if rng.random() < 0.08:
-        scene, clip = with_lamps(rng, scene), 1.0
+    mean_count = log_uniform(rng, 2.5, 40) if rng.random() < 0.6 else log_uniform(rng, 15, 2000)
+    night = rng.random() < NIGHTS
+    processed = rng.random() < (0.7 if night else 0.2)
+    if night:
+        scene, clip, mean_count = at_night(rng, scene), 1.0, log_uniform(rng, 8, 2000)
+    if processed:
+        clip, mean_count = 1.0, log_uniform(rng, 60, 6000)
+    photons = mean_count / max(float(scene.clip(max=clip).mean()), 0.004 if night else 0.02)
     # A soft lens is no shake, so the answer leaves it out.
-    softness = rng.uniform(0, 0.9) * (rng.random() < 0.2)
+    softness = rng.uniform(0, 1.1) * (rng.random() < (0.5 if processed else 0.2))
     blur = kernel_of(path, math.hypot(0.2 if extent < 1 else thickness, softness))
     light = shaken(scene, blur)[margin:-margin, margin:-margin, None].clip(0)
-    samples = (rng.poisson(light * photons) / photons).clip(max=clip).astype(np.float32)
-    photo = Photo(samples, Noise(photons * float(np.exp(rng.normal(-0.02, 0.1)))), clip=clip)
-    sharp = cv2.GaussianBlur(scene.clip(max=2 * clip), (0, 0), 0.6)[margin:-margin, margin:-margin]
+    samples = (
+        Look.random(rng).photographed(rng, light, photons) if processed else rng.poisson(light * photons) / photons
+    )
+    noise = Noise(photons * float(np.exp(rng.normal(-0.02, 0.3 if processed else 0.1))), processed=processed)
+    photo = Photo(samples.clip(max=clip).astype(np.float32), noise, clip=clip)
+    sharp = cv2.GaussianBlur(scene.clip(max=6 * clip), (0, 0), 0.6)[margin:-margin, margin:-margin]
 
     start = blob(torch.device("cpu"))[0].numpy()
-    if rng.random() < 0.2:  # From a user or a coarser scale. Never nearly right, or a thin line would be trusted.
+    if (
+        extent < SIZE and rng.random() < 0.2
+    ):  # From a user or a coarser scale. Never nearly right, or a thin line would be trusted.
         slip, haze = (
             (rng.uniform(0.1, 0.2), 0.6) if rng.random() < 0.5 else (rng.uniform(0.04, 0.12), rng.uniform(1.5, 3))
         )
         knots = trajectory.resampled(path, 7) + rng.normal(0, slip * max(extent, 8), (7, 2))
         start = render(knots.astype(np.float32), SIZE, np, haze)
-    return Episode(photo, sharp, path, thickness, start, int(rng.integers(2, ROUNDS + 1)))
+    return Episode(photo, sharp, path, thickness, start, int(rng.integers(2, ROUNDS + 1)) if extent < SIZE else 1)
 
 
 def _telling_scene(rng: np.random.Generator, photographs: Sequence[Array], size: int) -> Array:

@@ -21,6 +21,9 @@ SMALLEST_HIDDEN_SIDE = 24
 
 class Recipe(Protocol):
     @property
+    def steps(self) -> int: ...
+
+    @property
     def learning_rate(self) -> float: ...
 
     def model(self) -> nn.Module: ...

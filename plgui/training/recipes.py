@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d
 
 from plgui.restore.solver import Solver
 from plgui.runtime.arrays import Array
@@ -16,9 +17,11 @@ from plgui.runtime.weights import channels_last
 from plgui.shake import ktn, trajectory
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.renderer import render
-from plgui.training.captures import Capture, random_capture
+from plgui.training.captures import Capture, random_capture, weighted_errors
 from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
+from plgui.training.loop import Recipe
+from plgui.training.mishaps import GuardRecipe
 from plgui.training.scenes import log_uniform, read_photographs
 
 
@@ -67,15 +70,16 @@ class KtnRecipe:
         return ((error.square() + 8 * coarse.square()).sum((1, 2)) / truth.square().sum((1, 2))).sqrt().mean()
 
 
-def recipe_named(name: str, images: Path | None) -> SolverRecipe | KtnRecipe | ProposerRecipe | CorrectorRecipe:
+def recipe_named(name: str, images: Path | None) -> Recipe:
     """The recipe for `weights/NAME.safetensors`."""
     if name == "ktn":
         return KtnRecipe()
     if images is None:
         raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
     photographs = read_photographs(images, skip_held_out=True)
-    if name in {"proposer", "corrector"}:
-        return (ProposerRecipe if name == "proposer" else CorrectorRecipe)(photographs)
+    others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
+    if name in others:
+        return others[name](photographs)
     return SolverRecipe(1, photographs, 37_000) if name == "solver-grey" else SolverRecipe(3, photographs, 22_500)
 
 
@@ -89,17 +93,19 @@ def _path_for_ktn(rng: np.random.Generator) -> Array:
 
 
 def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
-    """Each patch's mean squared error inside its frame, weighted roughly as a display's gamma would weigh it.
+    """Each patch's mean squared error inside its frame.
 
     The weights come from the estimate and not from the truth, which would bias the shadows towards black.
+    Ripples on a plain wall add little to that mean but offend the eye, so where the model of the blur is inexact,
+    each small block also counts for itself.
     """
-    inside = capture.observation.seen.amax(1, keepdim=True)
-    estimate, truth = (_softly_clipped(image, 1.3 * capture.clip) for image in (scene, capture.scene))
-    level = torch.minimum(capture.scene, capture.clip).mean((-2, -1), keepdim=True)
-    level = level + 0.3 * (capture.observation.read + 0.1).sqrt()
-    shadow = 0.2 if scene.shape[1] == 3 else 0.6
-    error = (estimate - truth).square() / (level * (estimate.detach().clamp(min=0) + shadow * level))
-    return (error * inside).mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
+    inside, errors = capture.observation.seen.amax(1, keepdim=True), weighted_errors(scene, capture, scene.detach())
+    shares = avg_pool2d(inside, 12)
+    whole = errors.mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
+    local = (avg_pool2d(errors, 12) / shares.clamp(min=0.01) + 1e-4) ** 0.3
+    local = ((local * shares).sum((1, 2, 3)) / shares.sum((1, 2, 3))) ** (1 / 0.3)
+    share = torch.maximum(0.85 * capture.observation.processed.to(scene.device), 0.6 * capture.doubt).flatten()
+    return whole ** (1 - share) * local**share
 
 
 def reblurring_error(scene: Tensor, capture: Capture) -> Tensor:
@@ -109,8 +115,3 @@ def reblurring_error(scene: Tensor, capture: Capture) -> Tensor:
     estimate, truth = (filtered(image, capture.transfer) for image in (scene, capture.scene))
     variance = estimate.detach().clamp(min=0) + 0.1 * observation.typical + observation.read + 0.5
     return ((estimate - truth).square() / variance * counted).sum((1, 2, 3)) / (counted.sum((1, 2, 3)) + 1) + 2e-3
-
-
-def _softly_clipped(image: Tensor, knee: Tensor) -> Tensor:
-    """Light above the knee shows as white whatever its value, so it counts only logarithmically."""
-    return torch.minimum(image, knee) + 0.5 * knee * (2 * (image / knee - 1).clamp(min=0)).log1p()

@@ -1,4 +1,4 @@
-"""Sharp scenes to train on: crops of photographs in linear light, with text and lamps drawn in."""
+"""Sharp scenes to train on: crops of photographs in linear light, with text drawn in."""
 
 import string
 from collections.abc import Sequence
@@ -30,8 +30,10 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def random_scene(rng: np.random.Generator, photographs: Sequence[Array], size: int, colours: int) -> Array:
-    """A (size, size, colours) scene whose white is near 1."""
+def random_scene(
+    rng: np.random.Generator, photographs: Sequence[Array], size: int, colours: int, balanced: bool = False
+) -> Array:
+    """A (size, size, colours) scene whose white is near 1, in a sensor's colours unless it is `balanced`."""
     # Cameras are softer at 100% than these reduced photographs, so some crops are enlarged. The grey solver gets few:
     # the search relies on it to expect sharp scenes.
     patch = _crop(rng, photographs[int(rng.integers(len(photographs)))], size, 0.22 if colours == 3 else 0.08)
@@ -42,27 +44,17 @@ def random_scene(rng: np.random.Generator, photographs: Sequence[Array], size: i
     scene = (patch.astype(np.float32) / 255) ** np.float32(gamma) + np.float32(log_uniform(rng, 1e-3, 0.02))
     if colours == 1:
         return np.asarray(scene @ rng.dirichlet((3, 6, 2)).astype(np.float32))[..., None]
-    if rng.random() < 0.15:  # A soft lens is part of the scene: undoing it is not asked of the solver.
+    if rng.random() < (
+        0.35 if balanced else 0.15
+    ):  # A soft lens is part of the scene: undoing it is not asked of the solver.
         scene[:] = cv2.GaussianBlur(scene, (0, 0), log_uniform(rng, 0.5, 1.6))
+    if balanced:
+        return np.asarray(scene)
     # A camera's filters overlap, and respond unevenly to white.
     overlap = np.float32(rng.choice([0, rng.uniform(0, 0.6)]))
     scene += overlap * (scene @ np.full((3, 3), 1 / 3, np.float32) - scene)
-    response = np.array([0.5, 1, 0.6]) if rng.random() < 0.65 else np.ones(3)
+    response = np.array([0.5, 1, 0.6]) if rng.random() < 0.8 else np.ones(3)
     return np.asarray(scene * (response * np.exp(rng.normal(0, 0.2, 3))), np.float32)
-
-
-def with_lamps(rng: np.random.Generator, scene: Array) -> Array:
-    """The scene dimmed, with a few discs and tubes that are far brighter than white."""
-    size, colours = scene.shape[1:]
-    lamps = np.zeros_like(scene)
-    for _ in range(rng.integers(1, 4)):
-        start = rng.integers(4, size - 4, 2)
-        end = start + (rng.integers(-15, 16, 2) if rng.random() < 0.25 else 0)
-        light = log_uniform(rng, 1.5, 50) * np.exp(rng.normal(0, 0.35, colours))
-        cv2.line(lamps, start.tolist(), end.tolist(), light.tolist(), round(log_uniform(rng, 1, 13)))
-    core = cv2.GaussianBlur(lamps, (0, 0), rng.uniform(0.5, 1.1))
-    glow = cv2.GaussianBlur(lamps, (0, 0), 4) * rng.choice([0, 0.03])
-    return np.asarray(scene * rng.uniform(0.1, 0.7) + (core + glow).reshape(scene.shape), np.float32)
 
 
 def _crop(rng: np.random.Generator, photograph: Array, size: int, enlarged_share: float) -> Array:

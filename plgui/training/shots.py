@@ -54,6 +54,17 @@ def shaken(scene: Array, kernel: Array) -> Array:
     return cv2.filter2D(scene, -1, np.ascontiguousarray(kernel[::-1, ::-1]), borderType=cv2.BORDER_REFLECT)
 
 
+def shaken_with_roll(scene: Array, key_points: Array, angles: Array, poses: int = 96) -> Array:
+    """The mean of the scene over many poses of the camera. The angles are clockwise, in degrees."""
+    weights, (height, width) = trajectory.exposure_weights(len(angles), poses), scene.shape[:2]
+    total = np.zeros_like(scene)
+    for shift, angle in zip(weights @ key_points, (weights @ angles).tolist(), strict=True):
+        pose = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -angle, 1)
+        pose[:, 2] += shift
+        total += cv2.warpAffine(scene, pose, (width, height), borderMode=cv2.BORDER_REFLECT).reshape(scene.shape)
+    return total / poses
+
+
 def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator, credit: str = "") -> None:
     """Record (height, width, 3) linear sRGB light through the camera's mosaic and noise."""
     colours = repeated(camera.tile, light.shape[:2])

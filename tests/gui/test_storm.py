@@ -11,12 +11,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from plgui.develop.development import Development
-from plgui.photo.adjustments import SLIDERS
 from plgui.restore.tiles import restore
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, write_dng
 
-KEYS = "Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+R Ctrl+F Ctrl+B Esc N P A Del H ] . Left Shift+Down 1 2 3 4 5 Ctrl+0 Ctrl+1 D"
+KEYS = (
+    "Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+R Ctrl+F Ctrl+B Esc N P A Del H ] . Left Shift+Down 1 2 3 4 5 Ctrl+0 Ctrl+1 D M E Return"
+)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -37,7 +38,7 @@ def test_storm(qtbot, launch, tmp_path, seed):
         drag_key_point(window, index, by, release=rng.random() < 0.7)
 
     def slide():
-        slider = window.sliders.rows[rng.choice(list(SLIDERS))].slider
+        slider = rng.choice([*window.sliders.rows.values(), window.panel.thickness, window.frame_panel.roll]).slider
         slider.setValue(rng.randint(slider.minimum(), slider.maximum()))
 
     actions = {
@@ -59,6 +60,8 @@ def test_storm(qtbot, launch, tmp_path, seed):
     if window.session.opened is None:
         open_and_settle(qtbot, window, photos[0])
     wait_until_idle(qtbot, window)
+    if window.commands.tool_group.checkedAction():
+        press(window, "Esc")
     press(window, "1", "Ctrl+1", "R")
     wait_until_idle(qtbot, window)
     edits, photo = window.session.edits, window.session.opened.photo

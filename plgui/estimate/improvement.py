@@ -1,0 +1,133 @@
+"""From starting paths to one finished kernel: its key points from coarse to fine, its thickness, then its pixels."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from plgui.estimate import fine_tuning
+from plgui.estimate.evidence import Evidence
+from plgui.estimate.level import Level, Trail
+from plgui.estimate.objective import loss_of
+from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.reporting import reported
+from plgui.estimate.subjects import without_subjects
+from plgui.estimate.verdict import PROCESSED_DOUBT, doubt_of
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake import trajectory
+from plgui.shake.decoders import exact_kernels, ktn_kernels
+from plgui.shake.model import Shake
+from plgui.shake.renderer import THICKNESS, kernel_of, reduced_thickness
+
+WIDEST = 32.0
+"""The longest extent, at any one scale, that the KTN draws well."""
+RACE_STEPS, LATENT_STEPS, COARSE_STEPS, FULL_SIZE_STEPS = 2, 2, 5, 3
+REFINE_STEPS = 7
+"""In place of the race's steps, for a user's path, which may be further off than a proposed one."""
+LATENT_SIDE, FULL_SIDE = 320, 416
+"""Of the evidence, in its own pixels. Time grows with their squares, and the estimate's noise falls."""
+KEY_POINT_SPACING, MOST_KEY_POINTS = 6.0, 24
+"""A long path gets a key point for about this many pixels of its length."""
+LOOSE_TETHER = 0.05
+COLLAPSE = 0.88
+"""A strong tone curve draws the path towards a dot. If it shrinks to less than this share, its start is kept."""
+THICKNESSES = 1.0, 1.5, 2.2
+THICKER_HANDICAP = 0.0005
+"""A thicker path has to lower the risk for each sample by this much."""
+
+
+def improved(
+    photo: Photo,
+    region: Box,
+    device: torch.device,
+    decoder: str,
+    trails: Sequence[Trail],
+    given_thickness: float | None,
+    progress: tuple[float, float],
+) -> Generator[Progress, None, list[Shake]]:
+    """The finished shake, then the starts that it beat. A user's start comes with its thickness."""
+    blind, marks = given_thickness is None, np.interp([0, 0.25, 0.4, 0.55, 0.75, 1], (0, 1), progress).tolist()
+    # At a reduced scale the KTN's line is too thick, which shortens the path. So only one that must is searched there.
+    scale = 1 if trajectory.extent(trails[0].path) <= WIDEST else fitting_scale(photo, trails[0].path)
+
+    def look(scale: int, side: int, path: Array) -> Evidence:
+        return without_subjects(Evidence.around(photo, region, scale, side, device).wary(), path)
+
+    level = Level(look(scale, LATENT_SIDE, trails[0].path), ktn_kernels)
+    if decoder == "exact" or trajectory.extent(trails[0].path) > WIDEST * scale:
+        level = _exact(level.evidence, THICKNESS)
+    steps = RACE_STEPS if blind else REFINE_STEPS
+    trail, *others = yield from reported(level.race(trails, steps), Stage.SEARCH, marks[:2], steps * len(trails))
+    trail = yield from reported(level.descend(trail, LATENT_STEPS, seed=200), Stage.SEARCH, marks[1:3], LATENT_STEPS)
+
+    thickness, start = given_thickness or THICKNESS, trail.start
+    if decoder != "ktn" and scale > 1:
+        trail = _lengthened(trail) if blind else trail
+        descent = _coarse_to_fine(look, trail, scale, thickness)
+        trail = yield from reported(descent, Stage.SEARCH, marks[2:4], COARSE_STEPS * (scale.bit_length() - 1))
+    full = _exact(look(1, _side(trail.path, 1), trail.path), thickness)
+    last = full if decoder != "ktn" else replace(full, decoder=ktn_kernels) if scale == 1 else level
+    steps = FULL_SIZE_STEPS + 2 * (photo.grey_scale > 1 and scale == 1)
+    path = (yield from reported(last.descend(trail, steps, seed=300), Stage.SEARCH, marks[3:5], steps)).path
+
+    runners_up = [Shake.along(other.path) for other in others]
+    if full.evidence.processed and blind and _spread(path) < COLLAPSE * _spread(start):
+        return [replace(Shake.along(start, thickness=thickness), doubt=PROCESSED_DOUBT), Shake.along(path), *runners_up]
+    if blind:
+        thickness = yield from reported(_thickness(full.evidence, path), Stage.FINE_TUNE, (marks[4], marks[4]), 1)
+    drawn = Shake.along(path, thickness=thickness)
+    tuning = fine_tuning.fine_tune(full.evidence, drawn)
+    shake, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS)
+    return [replace(shake, doubt=doubt_of(full.evidence, path, known)), *runners_up]
+
+
+def fitting_scale(photo: Photo, path: Array) -> int:
+    """The finest grey scale, doubled until the path fits the KTN or too little would be left of the photo."""
+    scale = photo.grey_scale
+    while trajectory.extent(path) > WIDEST * scale and min(photo.frame[2:]) >= 16 * scale:
+        scale *= 2
+    return scale
+
+
+def _exact(evidence: Evidence, thickness: float) -> Level:
+    return Level(evidence, partial(exact_kernels, thickness=reduced_thickness(thickness, evidence.scale)))
+
+
+def _side(path: Array, scale: int) -> int:
+    return int(np.clip(5 * trajectory.extent(path) / scale, FULL_SIDE, 768))
+
+
+def _spread(path: Array) -> float:
+    return float(trajectory.curve(trajectory.centred(path)).std())
+
+
+def _lengthened(trail: Trail) -> Trail:
+    length = np.linalg.norm(np.diff(trajectory.curve(trail.path), axis=0), axis=1).sum()
+    path = trajectory.resampled(trail.path, int(np.clip(length / KEY_POINT_SPACING, len(trail.path), MOST_KEY_POINTS)))
+    return Trail(path, path, LOOSE_TETHER)
+
+
+def _coarse_to_fine(
+    look: Callable[[int, int, Array], Evidence], trail: Trail, scale: int, thickness: float
+) -> Generator[Array, None, Trail]:
+    """Steps at each reduced scale. Those see more of the photo for their time, and carry the path further."""
+    while scale > 1:
+        level = _exact(look(scale, _side(trail.path, scale), trail.path), thickness)
+        trail = yield from level.descend(trail, COARSE_STEPS, seed=250)
+        scale //= 2
+    return trail
+
+
+def _thickness(evidence: Evidence, path: Array) -> Generator[None, None, float]:
+    best, least = THICKNESS, loss_of(evidence, kernel_of(path))
+    for thickness in THICKNESSES:
+        yield None
+        loss = loss_of(evidence, kernel_of(path, thickness))
+        if not loss.beats(least) or loss.value > least.value - THICKER_HANDICAP:
+            break
+        best, least = thickness, loss
+    return best

@@ -1,0 +1,180 @@
+"""The roll: one path with an angle at each key point, fitted to the kernels of several regions at once.
+
+A *pose* is a key point's x and y, and how far its angle moves the frame's corners. All are in pixels of the evidence.
+"""
+
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from plgui.estimate import proposer
+from plgui.estimate.drawing import corrected, drawings
+from plgui.estimate.evidence import Evidence
+from plgui.estimate.level import ROOM_TO_GROW, Trail
+from plgui.estimate.objective import Assessment, assess
+from plgui.estimate.region import resized
+from plgui.estimate.starts import SURE
+from plgui.estimate.steps import improved_key_points
+from plgui.estimate.verdict import PROCESSED_DOUBT, SHAKEN_ODDS, SHARP_ODDS
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake import trajectory
+from plgui.shake.decoders import exact_kernels
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import kernel_size, reduced_thickness
+from plgui.shake.tracing import traced_across
+
+SIDES = 144, 224
+"""The least and the most of a region's side, in pixels of the evidence."""
+KEY_POINTS = 10
+PROPOSER_ROUNDS, CORRECTOR_ROUNDS, STEPS = 3, 2, 3
+TETHER = 0.2
+STANDARD_ERRORS = 1.5
+DOUBT = 0.3
+SEED = 700
+FEWEST_REGIONS = 3
+BETTER_FIT = 0.98
+"""A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
+LEAST_SWEEP = 2.0
+"""In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
+ROOM = 1.2
+"""A roll may lengthen the path by this factor somewhere in the frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    evidence: list[Evidence]
+    offsets: list[complex]
+    """From the frame's middle, in sensor pixels."""
+    radius: float
+    """Half the frame's diagonal."""
+
+    @classmethod
+    def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device) -> "Regions":
+        sides = (int(np.clip(min(box[2:]) // scale, *SIDES)) for box in boxes)
+        squares = [resized(photo, box, side * scale) for box, side in zip(boxes, sides, strict=True)]
+        evidence = [Evidence.of(photo, square, scale, device) for square in squares]
+        return cls(evidence, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle))
+
+    @property
+    def scale(self) -> int:
+        return self.evidence[0].scale
+
+    @property
+    def work(self) -> int:
+        """About how many times a search pauses."""
+        return (2 * STEPS + 3) * len(self.evidence)
+
+    @property
+    def views(self) -> Array:
+        """(regions, 3, 2): from poses to each region's path."""
+        turns = [(-offset.imag / self.radius, offset.real / self.radius) for offset in self.offsets]
+        return np.array([[(1, 0), (0, 1), turn] for turn in turns], np.float32)
+
+    def only(self, indices: Collection[int]) -> "Regions":
+        return Regions([self.evidence[i] for i in indices], [self.offsets[i] for i in indices], self.radius)
+
+    def shake(self, poses: Array, thickness: float) -> Shake:
+        return Shake.along(self.scale * poses[:, :2], np.degrees(self.scale * poses[:, 2] / self.radius), thickness)
+
+    def poses(self, key_points: Array, angles: Array) -> Array:
+        return np.column_stack([key_points, np.radians(angles) * self.radius]).astype(np.float32) / self.scale
+
+    def assess(self, kernels: Tensor, seed: int) -> Generator[None, None, Assessment]:
+        """One kernel for each region."""
+        parts = []
+        for evidence, kernel in zip(self.evidence, kernels, strict=True):
+            part = assess(evidence, kernel[None], seed)
+            parts.append(replace(part, risk_map=part.risk_map.sum((2, 3), keepdim=True)))
+            yield None
+        return Assessment.batch(parts)
+
+    def step(self, trail: Trail, thickness: float, seed: int) -> Generator[None, None, tuple[Trail, Array]]:
+        """Better poses, and the risk of the given ones in each region."""
+        device = self.evidence[0].counts.device
+        poses, start, views = (torch.tensor(array, device=device) for array in (trail.path, trail.start, self.views))
+        line = reduced_thickness(thickness, self.scale)
+        decoder, size = (
+            partial(exact_kernels, thickness=line),
+            max(kernel_size(p, line) for p in trail.path @ self.views),
+        )
+        assessment = yield from self.assess(decoder(poses @ views, size + ROOM_TO_GROW), seed)
+        improved = improved_key_points(poses, assessment, decoder, start, trail.tether, 1, trail.pinned, views)
+        return replace(trail, path=improved.cpu().numpy()), assessment.risk.cpu().numpy()
+
+
+def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Shake | None]:
+    """A shake with roll, if one explains the regions better than the `uniform` one, which may be no shake at all."""
+    blob = proposer.blob(regions.evidence[0].counts.device)
+    rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
+    if np.median([next(region)[1] for region in rounds]) < (SHAKEN_ODDS if uniform is STEADY else SHARP_ODDS):
+        return None
+    telling = {}
+    for index, (*_, (drawing, odds)) in enumerate(rounds):
+        if odds > SURE:  # Blank sky and blown highlights look sharp.
+            telling[index] = drawing
+        yield None
+    if len(telling) < max(FEWEST_REGIONS, 0.4 * len(rounds)):
+        return None
+    regions, drawn = regions.only(telling), list(telling.values())
+    (_, misses), (_, uniform_misses) = (_traced(drawn, views) for views in (regions.views, regions.views[:, :2]))
+    fit = np.exp(np.log(misses / uniform_misses).mean())
+    if fit > BETTER_FIT:
+        return None
+
+    for index, evidence in enumerate(regions.evidence):
+        *_, drawn[index] = corrected(evidence, drawn[index], CORRECTOR_ROUNDS)
+        yield None
+    poses, _ = _traced(drawn, regions.views)
+    # Behind a tone curve, steps down the risk would only shorten the path.
+    processed, thickness = regions.evidence[0].processed, uniform.thickness
+    forwards, risks = yield from regions.step(Trail(poses, poses, TETHER), thickness, seed=SEED)
+    half_turn, turned_risks = yield from regions.step(Trail(-poses, -poses, TETHER), thickness, seed=SEED)
+    trail, risks = (half_turn, turned_risks) if turned_risks.sum() < risks.sum() else (forwards, risks)
+    if not processed:
+        trail, risks = yield from _descent(regions, trail, thickness, STEPS)
+    poses = trail.start if processed else trail.path
+    if regions.scale * np.ptp(trajectory.curve(poses)[:, 2]) < LEAST_SWEEP:
+        return None
+    shake = replace(regions.shake(poses, thickness), doubt=PROCESSED_DOUBT if processed else DOUBT)
+    # The risk leans towards short paths. So no shake is no rival, and the roll has to beat its own path without angles.
+    without = shake.at(complex(np.mean(regions.offsets)))
+    for rival in (without,) if uniform is STEADY else (without, uniform):
+        kernel = torch.tensor(rival.reduced(regions.scale).kernel, device=blob.device)
+        assessment = yield from regions.assess(kernel.expand(len(risks), -1, -1), SEED)
+        if not _clearly_lower(risks, assessment.risk.cpu().numpy()):
+            return None
+    return shake
+
+
+def refined(regions: Regions, start: Shake, pinned: frozenset[int]) -> Generator[Shake | None, None, Shake]:
+    """A user's shake with roll, improved."""
+    assert start.key_points is not None and start.angles is not None
+    poses = regions.poses(start.key_points, start.angles)
+    trail, _ = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, 2 * STEPS)
+    return regions.shake(trail.path, start.thickness)
+
+
+def _descent(
+    regions: Regions, trail: Trail, thickness: float, steps: int
+) -> Generator[Shake | None, None, tuple[Trail, Array]]:
+    """With the risks before the last step, whose seed is SEED."""
+    for seed in reversed(range(SEED, SEED + steps)):
+        trail, risks = yield from regions.step(trail, thickness, seed)
+        yield regions.shake(trail.path, thickness)
+    return trail, risks
+
+
+def _clearly_lower(risks: Array, others: Array) -> bool:
+    """The roots keep one harsh region from deciding either way."""
+    gains = np.sign(others - risks) * np.sqrt(np.abs(others - risks))
+    return bool(gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / len(gains) ** 0.5)
+
+
+def _traced(drawn: Sequence[Tensor], views: Array) -> tuple[Array, Array]:
+    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, either_way=True)

@@ -1,0 +1,35 @@
+"""Keeping subjects that moved by themselves out of the search. A sharp one would pull the path towards a dot."""
+
+from dataclasses import replace
+
+import torch
+from torch.nn.functional import max_pool2d
+
+from plgui.estimate.evidence import Evidence
+from plgui.restore.solution import MOST_COUNT_IN_DOUBT, shipped_solver, unexplained
+from plgui.runtime.arrays import Array
+from plgui.shake.convolution import fast_size, filtered, transfer
+from plgui.shake.model import ESTIMATE_DOUBT, Shake
+from plgui.shake.renderer import span
+
+GAP, MARGIN = 32, 8
+MOST_LEFT_OUT = 0.5
+"""If more is unexplained, the fault is the path's, and the search needs all of it."""
+
+
+@torch.inference_mode()
+def without_subjects(evidence: Evidence, path: Array) -> Evidence:
+    """No longer trusting what the guard says that this path, in sensor pixels, does not explain."""
+    kernel, heat = Shake.along(path).reduced(evidence.scale).kernel, max(1, evidence.typical / MOST_COUNT_IN_DOUBT)
+    (_, colours, height, width), device = evidence.counts.shape, evidence.counts.device
+    canvas = fast_size(height + GAP), fast_size(width + GAP)
+    observation = evidence.observed(evidence.counts / heat, heat, canvas)
+    spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
+    scene = shipped_solver(colours, device)(observation, spectrum, torch.full_like(observation.read, ESTIMATE_DOUBT))
+    share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel))
+    if share is None:
+        return evidence
+    for window in ((2 * MARGIN + 1, 1), (1, 2 * MARGIN + 1)):
+        share = max_pool2d(share, window, 1, [side // 2 for side in window])
+    share = share[..., :height, :width]
+    return evidence if share.mean() > MOST_LEFT_OUT else replace(evidence, trusted=evidence.trusted * (1 - share))

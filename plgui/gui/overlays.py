@@ -1,0 +1,81 @@
+"""What the canvas can draw over the picture: the regions, the paths across the frame, and the brush's strokes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+
+from plgui.gui import theme
+from plgui.gui.viewport import Viewport
+from plgui.photo.adjustments import Stroke
+from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
+from plgui.shake import trajectory
+
+GRID_SPACING, GRID_CELL = 150, 64
+"""In the screen's pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """All in the upright picture."""
+
+    regions: Sequence[Box] = (Box(0, 0, 0, 0),)
+    """The region, then those for the roll."""
+    key_points: Array | None = None
+    angles: Array | None = None
+    strokes: Sequence[Stroke] = ()
+
+
+def draw_regions(painter: QPainter, viewport: Viewport, boxes: Sequence[Box], colour: str) -> None:
+    painter.setPen(QPen(QColor(colour), 1.5, Qt.PenStyle.DashLine))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for box in boxes:
+        painter.drawRect(viewport.to_widget(box))
+
+
+def draw_grid(painter: QPainter, viewport: Viewport, room: QRectF, marks: Marks) -> None:
+    """The path at evenly spread places, all enlarged alike."""
+    if marks.key_points is None:
+        return
+    shown, angles = viewport.to_widget(viewport.frame).intersected(room), marks.angles
+    across, down = (max(2, round(side / GRID_SPACING)) for side in (shown.width(), shown.height()))
+    places = [
+        shown.topLeft() + QPointF((column + 0.5) * shown.width() / across, (row + 0.5) * shown.height() / down)
+        for row, column in np.ndindex(down, across)
+    ]
+    offsets = (complex(*viewport.to_picture(place).toTuple()) - viewport.frame.middle for place in places)
+    paths = [marks.key_points if angles is None else trajectory.rolled(marks.key_points, angles, o) for o in offsets]
+    scale = 0.8 * GRID_CELL / max(8.0, *map(trajectory.extent, paths))
+    for place, path in zip(places, paths, strict=True):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 185))
+        painter.drawRoundedRect(
+            QRectF(-0.5 * GRID_CELL, -0.5 * GRID_CELL, GRID_CELL, GRID_CELL).translated(place), 6, 6
+        )
+        line = trajectory.curve(path)[::3]
+        line = scale * (line - (line.min(0) + line.max(0)) / 2)
+        painter.setPen(QPen(QColor(theme.ACCENT), 1.8, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+        painter.drawPolyline(QPolygonF([place + QPointF(x, y) for x, y in line.tolist()]))
+
+
+def draw_strokes(painter: QPainter, viewport: Viewport, room: QRectF, strokes: Sequence[Stroke]) -> None:
+    """As one even veil, however they overlap."""
+    veil = QImage(room.size().toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    veil.fill(0)
+    with QPainter(veil) as brush:
+        brush.setRenderHint(QPainter.RenderHint.Antialiasing)
+        brush.translate(viewport.to_widget(viewport.frame).topLeft())
+        brush.scale(viewport.scale, viewport.scale)
+        for points, radius, erases in strokes:
+            modes, round_ends = QPainter.CompositionMode, (Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
+            brush.setCompositionMode(modes.CompositionMode_Clear if erases else modes.CompositionMode_SourceOver)
+            brush.setPen(QPen(QColor(theme.BLUE), 2 * radius, Qt.PenStyle.SolidLine, *round_ends))
+            line = QPolygonF([QPointF(x + 0.5, y + 0.5) for x, y in points])
+            brush.drawPoint(line.first())
+            brush.drawPolyline(line)
+    painter.setOpacity(0.3)
+    painter.drawImage(0, 0, veil)
+    painter.setOpacity(1)
