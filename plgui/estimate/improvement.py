@@ -36,7 +36,7 @@ LOOSE_TETHER = 0.05
 COLLAPSE = 0.88
 """A strong tone curve draws the path towards a dot. If it shrinks to less than this share, its start is kept."""
 THICKNESSES = 1.0, 1.5, 2.2
-THICKER_HANDICAP = 0.0005
+THICKER_HANDICAP = 0.001
 """A thicker path has to lower the risk for each sample by this much."""
 
 

@@ -17,7 +17,6 @@ from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import ROOM_TO_GROW, Trail
 from plgui.estimate.objective import Assessment, assess
 from plgui.estimate.region import resized
-from plgui.estimate.starts import SURE
 from plgui.estimate.steps import improved_key_points
 from plgui.estimate.verdict import PROCESSED_DOUBT, SHAKEN_ODDS, SHARP_ODDS
 from plgui.photo.model import Photo
@@ -31,11 +30,14 @@ from plgui.shake.tracing import traced_across
 
 SIDES = 144, 224
 """The least and the most of a region's side, in pixels of the evidence."""
-KEY_POINTS = 10
-PROPOSER_ROUNDS, CORRECTOR_ROUNDS, STEPS = 3, 2, 3
-TETHER = 0.2
+KEY_POINTS, FINAL_KEY_POINTS = 12, 16
+TRIES = 12, 80
+"""Starts for the tracing: at the first look, and in earnest."""
+PROPOSER_ROUNDS, CORRECTOR_ROUNDS, STEPS, FINAL_STEPS = 3, 3, 4, 5
+TETHER, FINAL_TETHER = 0.2, 0.05
+TELLING_ODDS = 0.5
 STANDARD_ERRORS = 1.5
-DOUBT = 0.3
+DOUBT = 0.25
 SEED = 700
 FEWEST_REGIONS = 3
 BETTER_FIT = 0.98
@@ -68,7 +70,7 @@ class Regions:
     @property
     def work(self) -> int:
         """About how many times a search pauses."""
-        return (2 * STEPS + 3) * len(self.evidence)
+        return (STEPS + 4) * len(self.evidence)
 
     @property
     def views(self) -> Array:
@@ -99,10 +101,8 @@ class Regions:
         device = self.evidence[0].counts.device
         poses, start, views = (torch.tensor(array, device=device) for array in (trail.path, trail.start, self.views))
         line = reduced_thickness(thickness, self.scale)
-        decoder, size = (
-            partial(exact_kernels, thickness=line),
-            max(kernel_size(p, line) for p in trail.path @ self.views),
-        )
+        decoder = partial(exact_kernels, thickness=line)
+        size = max(kernel_size(path, line) for path in trail.path @ self.views)
         assessment = yield from self.assess(decoder(poses @ views, size + ROOM_TO_GROW), seed)
         improved = improved_key_points(poses, assessment, decoder, start, trail.tether, 1, trail.pinned, views)
         return replace(trail, path=improved.cpu().numpy()), assessment.risk.cpu().numpy()
@@ -112,25 +112,31 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     """A shake with roll, if one explains the regions better than the `uniform` one, which may be no shake at all."""
     blob = proposer.blob(regions.evidence[0].counts.device)
     rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
-    if np.median([next(region)[1] for region in rounds]) < (SHAKEN_ODDS if uniform is STEADY else SHARP_ODDS):
+    odds = np.quantile([next(region)[1] for region in rounds], 0.6)
+    if odds < (SHAKEN_ODDS if uniform is STEADY else SHARP_ODDS):
         return None
     telling = {}
     for index, (*_, (drawing, odds)) in enumerate(rounds):
-        if odds > SURE:  # Blank sky and blown highlights look sharp.
+        if odds > TELLING_ODDS:  # Blank sky and blown highlights look sharp.
             telling[index] = drawing
         yield None
-    if len(telling) < max(FEWEST_REGIONS, 0.4 * len(rounds)):
+    if len(telling) < max(FEWEST_REGIONS, len(rounds) / 3):
         return None
     regions, drawn = regions.only(telling), list(telling.values())
-    (_, misses), (_, uniform_misses) = (_traced(drawn, views) for views in (regions.views, regions.views[:, :2]))
-    fit = np.exp(np.log(misses / uniform_misses).mean())
-    if fit > BETTER_FIT:
+    (_, misses), (_, uniform_misses) = (
+        _traced(drawn, views, TRIES[0]) for views in (regions.views, regions.views[:, :2])
+    )
+    if np.log(misses / uniform_misses).mean() > np.log(BETTER_FIT):
         return None
+    return (yield from _fitted(regions, drawn, uniform))
 
+
+def _fitted(regions: Regions, drawn: list[Tensor], uniform: Shake) -> Generator[Shake | None, None, Shake | None]:
+    """From the proposer's drawings to a shake that has beaten its rivals."""
     for index, evidence in enumerate(regions.evidence):
         *_, drawn[index] = corrected(evidence, drawn[index], CORRECTOR_ROUNDS)
         yield None
-    poses, _ = _traced(drawn, regions.views)
+    poses, _ = _traced(drawn, regions.views, TRIES[1])
     # Behind a tone curve, steps down the risk would only shorten the path.
     processed, thickness = regions.evidence[0].processed, uniform.thickness
     forwards, risks = yield from regions.step(Trail(poses, poses, TETHER), thickness, seed=SEED)
@@ -142,21 +148,29 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     if regions.scale * np.ptp(trajectory.curve(poses)[:, 2]) < LEAST_SWEEP:
         return None
     shake = replace(regions.shake(poses, thickness), doubt=PROCESSED_DOUBT if processed else DOUBT)
-    # The risk leans towards short paths. So no shake is no rival, and the roll has to beat its own path without angles.
+    # The risk leans towards short paths. So the roll's chief rival is its own path without the angles.
     without = shake.at(complex(np.mean(regions.offsets)))
-    for rival in (without,) if uniform is STEADY else (without, uniform):
-        kernel = torch.tensor(rival.reduced(regions.scale).kernel, device=blob.device)
+    for rival in (without, uniform) if processed and uniform is not STEADY else (without,):
+        kernel = torch.tensor(rival.reduced(regions.scale).kernel, device=drawn[0].device)
         assessment = yield from regions.assess(kernel.expand(len(risks), -1, -1), SEED)
         if not _clearly_lower(risks, assessment.risk.cpu().numpy()):
             return None
     return shake
 
 
+def finished(regions: Regions, shake: Shake) -> Generator[Shake | None, None, Shake]:
+    """A shake that `found` has accepted, with more key points and improved at a finer scale."""
+    assert shake.key_points is not None and shake.angles is not None
+    poses = trajectory.resampled(regions.poses(shake.key_points, shake.angles), FINAL_KEY_POINTS)
+    trail, _ = yield from _descent(regions, Trail(poses, poses, FINAL_TETHER), shake.thickness, FINAL_STEPS)
+    return replace(regions.shake(trail.path, shake.thickness), doubt=shake.doubt)
+
+
 def refined(regions: Regions, start: Shake, pinned: frozenset[int]) -> Generator[Shake | None, None, Shake]:
     """A user's shake with roll, improved."""
     assert start.key_points is not None and start.angles is not None
     poses = regions.poses(start.key_points, start.angles)
-    trail, _ = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, 2 * STEPS)
+    trail, _ = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, FINAL_STEPS)
     return regions.shake(trail.path, start.thickness)
 
 
@@ -176,5 +190,5 @@ def _clearly_lower(risks: Array, others: Array) -> bool:
     return bool(gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / len(gains) ** 0.5)
 
 
-def _traced(drawn: Sequence[Tensor], views: Array) -> tuple[Array, Array]:
-    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, either_way=True)
+def _traced(drawn: Sequence[Tensor], views: Array, tries: int) -> tuple[Array, Array]:
+    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, True, tries)

@@ -49,23 +49,14 @@ def search(
     roll_regions: Sequence[Box] | None = None,
 ) -> Iterator[Progress]:
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
+    boxes = choose_roll_regions(photo) if roll_regions is None else roll_regions
     if start is None:
         last = yield from _blind(photo, region, device, decoder)
-        assert last.shake is not None
-        if regions := _regions(photo, roll_regions, last.shake, device):
-            rolling = yield from reported(roll.found(regions, last.shake), Stage.ROLL, (BEFORE_ROLL, 1), regions.work)
-            if rolling and rolling.fits(photo.frame[2:]):
-                others = (last.shake,) * (last.shake is not STEADY) + last.runners_up
-                last = Progress(Stage.ROLL, 1, rolling, shake_found(rolling), others)
-            else:
-                last = replace(last, stage=Stage.ROLL)
-        yield last
+        yield (yield from _with_roll(photo, boxes, device, last)) if len(boxes) >= roll.FEWEST_REGIONS else last
     elif start.angles is None:
         yield (yield from _seeded(photo, region, device, decoder, start, pinned))
     else:
-        regions = _regions(photo, roll_regions, start, device) or roll.Regions.of(
-            photo, [region], photo.grey_scale, device
-        )
+        regions = roll.Regions.of(photo, boxes or [region], _roll_scale(photo, start), device)
         shake = yield from reported(roll.refined(regions, start, pinned), Stage.ROLL, (0, 1), regions.work)
         shake = shake if shake.fits(photo.frame[2:]) else start
         yield Progress(Stage.ROLL, 1, shake, shake_found(shake))
@@ -132,12 +123,24 @@ def _seeded(
     return Progress(Stage.FINE_TUNE, 1, shake, shake_found(shake), tuple(others))
 
 
-def _regions(photo: Photo, boxes: Sequence[Box] | None, shake: Shake, device: torch.device) -> roll.Regions | None:
-    boxes = choose_roll_regions(photo) if boxes is None else boxes
-    if len(boxes) < roll.FEWEST_REGIONS:
-        return None
-    scale = photo.grey_scale if shake.key_points is None else fitting_scale(photo, roll.ROOM * shake.key_points)
-    return roll.Regions.of(photo, boxes, scale, device)
+def _with_roll(
+    photo: Photo, boxes: Sequence[Box], device: torch.device, last: Progress
+) -> Generator[Progress, None, Progress]:
+    """`last` is the outcome for one kernel, and stands unless a roll does better."""
+    assert last.shake is not None
+    regions, halfway = roll.Regions.of(photo, boxes, _roll_scale(photo, last.shake), device), (BEFORE_ROLL + 1) / 2
+    shake = yield from reported(roll.found(regions, last.shake), Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
+    if shake and not photo.noise.processed:
+        finer = roll.Regions.of(photo, boxes, max(1, regions.scale // 2), device)
+        shake = yield from reported(roll.finished(finer, shake), Stage.ROLL, (halfway, 1), finer.work)
+    if shake is None or not shake.fits(photo.frame[2:]):
+        return replace(last, stage=Stage.ROLL)
+    others = () if last.shake is STEADY else (last.shake,)
+    return Progress(Stage.ROLL, 1, shake, shake_found(shake), (*others, *last.runners_up))
+
+
+def _roll_scale(photo: Photo, shake: Shake) -> int:
+    return photo.grey_scale if shake.key_points is None else fitting_scale(photo, roll.ROOM * shake.key_points)
 
 
 def _tether(scale: int) -> float:

@@ -26,7 +26,7 @@ def without_subjects(evidence: Evidence, path: Array) -> Evidence:
     observation = evidence.observed(evidence.counts / heat, heat, canvas)
     spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
     scene = shipped_solver(colours, device)(observation, spectrum, torch.full_like(observation.read, ESTIMATE_DOUBT))
-    share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel))
+    share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel), relative=True)
     if share is None:
         return evidence
     for window in ((2 * MARGIN + 1, 1), (1, 2 * MARGIN + 1)):

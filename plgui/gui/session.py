@@ -262,7 +262,8 @@ class Session(QObject):
 
     def _on_progress(self, progress: Progress) -> None:
         self.progress = progress
-        if progress.shake is None:
+        assert self.opened is not None
+        if progress.shake is None or not progress.shake.fits(self.opened.photo.frame[2:]):
             self.status_changed.emit()
             return
         pinned = frozenset() if self._start is None else self.edits.pinned

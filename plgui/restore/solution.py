@@ -29,10 +29,12 @@ SLIGHT_DOUBT = 0.2
 """Below this, that limit fades out."""
 LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
-SOLVED_TWICE = 250_000
+SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
-ALARM = 0.25, 0.7
+ALARM = 0.2, 0.5
 """Between these answers of the guard, the picture goes over from deblurred to denoised."""
+CALM = -6.0
+"""Its log odds where all is well."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Solution:
     span: int
     unit: float
     """The sensor value of one count."""
+    small: bool
+    """Whether the photo is so small that the search has seen all of it."""
     inner: Box
     """Where the box that was asked for lies on the canvas."""
 
@@ -62,13 +66,20 @@ class Solution:
         return self.cut((observation.counts - self.reblurred) * (observation.seen - observation.clipped))
 
     def unexplained(self) -> Tensor | None:
-        share = unexplained(self.observation, self.scene, self.reblurred, self.doubt, self.span)
+        share = unexplained(self.observation, self.scene, self.reblurred, self.doubt, self.span, self.small)
         return None if share is None else self.cut(share)
 
 
-def unexplained(observation: Observation, scene: Tensor, reblurred: Tensor, doubt: float, length: int) -> Tensor | None:
-    """On the canvas, from 0 to 1: where denoising would do better than this scene. None if it would nowhere."""
+def unexplained(
+    observation: Observation, scene: Tensor, reblurred: Tensor, doubt: float, length: int, relative: bool
+) -> Tensor | None:
+    """On the canvas, from 0 to 1: where denoising would do better than this scene. None if it would nowhere.
+
+    Where the path is known to suit most of the picture, the answer is `relative`: only what stands out counts.
+    """
     odds = _shipped_guard(scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
+    if relative:
+        odds = odds - (odds.median() - CALM).clamp(min=0)
     chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
     if chances.max() <= ALARM[0]:
         return None
@@ -103,11 +114,11 @@ def solve(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustment
     observation = observed(counts / heat, seen, clipped)
     doubts = torch.full_like(observation.read, doubt)
     scene = solver(observation, spectrum, doubts)
-    if photo.frame.width * photo.frame.height <= SOLVED_TWICE:
+    if small := photo.frame.width * photo.frame.height <= SMALL:
         upside_down = observed(counts.flip(2, 3) / heat, seen.flip(2, 3), clipped.flip(2, 3))
         turned = solver(upside_down, spectrum.conj().resolve_conj(), doubts)
         scene = (scene + turned.flip(2, 3).roll((window.height, window.width), (2, 3))) / 2
-    return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, box.within(window))
+    return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, small, box.within(window))
 
 
 def sensor_counts(photo: Photo, box: Box, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:

@@ -11,7 +11,7 @@ from plgui.shake.renderer import reduced_kernel
 
 MOMENTS = 28
 MOST_PIXELS = 250
-FAINT = 0.07
+FAINT = 0.1
 """Pixels below this share of the brightest few are haze, not path."""
 SPECK = 0.08
 """An island with less than this share of the light is no part of the path."""
@@ -30,7 +30,9 @@ def traced(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
     return traced_across([kernel], np.eye(2, dtype=np.float32)[None], count)[0]
 
 
-def traced_across(kernels: Sequence[Array], views: Array, count: int, either_way: bool = False) -> tuple[Array, Array]:
+def traced_across(
+    kernels: Sequence[Array], views: Array, count: int, either_way: bool = False, tries: int = STARTS
+) -> tuple[Array, Array]:
     """Centred poses (count, size) whose path in each view, poses @ view, follows that view's kernel.
 
     `views` are (kernels, size, 2). With `either_way`, any kernel may be half-turned. Also returns each kernel's mean
@@ -47,8 +49,7 @@ def traced_across(kernels: Sequence[Array], views: Array, count: int, either_way
     refit = np.linalg.solve(basis.T @ basis + BENDING * bends.T @ bends, basis.T)
     lengths, rng = np.square(places).sum(3)[:, :, None], np.random.default_rng(0)
 
-    starts = range(round(STARTS / len(kernels) ** 0.5))
-    walks = [[trajectory.random_walk(rng, count, 3 * spread) for _ in range(0, size, 2)] for _ in starts]
+    walks = [[trajectory.random_walk(rng, count, 3 * spread) for _ in range(0, size, 2)] for _ in range(tries)]
     poses = np.array([np.hstack(walk)[:, :size] for walk in walks], np.float32)
 
     # The axes are start, way round, kernel, moment and pixel.
@@ -108,7 +109,7 @@ def _bright_pixels(kernels: Sequence[Array]) -> tuple[Array, Array]:
 
 
 def _without_specks(kernel: Array) -> Array:
-    lit = kernel > FAINT * kernel.max() / 2
+    lit = kernel > FAINT * kernel.max() / 3
     islands = cv2.connectedComponents(cv2.dilate(lit.view(np.uint8), np.ones((2, 2), np.uint8)))[1]
     light = np.bincount(islands.ravel(), (kernel * lit).ravel())
     return np.asarray(kernel * (light >= min(SPECK * light.sum(), light.max()))[islands])
