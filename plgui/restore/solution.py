@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
 
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo, clipping
@@ -33,6 +33,8 @@ SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
 ALARM = 0.2, 0.5
 """Between these answers of the guard, the picture goes over from deblurred to denoised."""
+CERTAIN, NEARBY, SUSPICION = 0.0, 6, 4.0
+"""A subject is larger than its telling edges. Within so many squares of such log odds, all are raised by so much."""
 CALM = -6.0
 """Its log odds where all is well."""
 
@@ -80,6 +82,7 @@ def unexplained(
     odds = _shipped_guard(scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
     if relative:
         odds = odds - (odds.median() - CALM).clamp(min=0)
+    odds = odds + SUSPICION * max_pool2d((odds > CERTAIN).float(), 2 * NEARBY + 1, 1, NEARBY)
     chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
     if chances.max() <= ALARM[0]:
         return None

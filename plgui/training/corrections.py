@@ -31,7 +31,7 @@ FILLING = 0.25
 @dataclass(frozen=True)
 class CorrectorRecipe:
     photographs: Sequence[Array]
-    steps: int = 7_000
+    steps: int = 11_000
     learning_rate: float = 6e-4
     lessons: deque[Tensor] = field(default_factory=lambda: deque(maxlen=KEPT))
 

@@ -69,7 +69,7 @@ class Episode:
 @dataclass(frozen=True)
 class ProposerRecipe:
     photographs: Sequence[Array]
-    steps: int = 23_000
+    steps: int = 35_000
     learning_rate: float = 8e-4
     pool: dict[tuple[int, int], Episode] = field(default_factory=dict)
 

@@ -80,7 +80,7 @@ def recipe_named(name: str, images: Path | None) -> Recipe:
     others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
     if name in others:
         return others[name](photographs)
-    return SolverRecipe(1, photographs, 37_000) if name == "solver-grey" else SolverRecipe(3, photographs, 22_500)
+    return SolverRecipe(1, photographs, 45_500) if name == "solver-grey" else SolverRecipe(3, photographs, 46_500)
 
 
 def _path_for_ktn(rng: np.random.Generator) -> Array:
