@@ -35,6 +35,8 @@ ALARM = 0.2, 0.5
 """Between these answers of the guard, the picture goes over from deblurred to denoised."""
 CERTAIN, NEARBY, SUSPICION = 0.0, 6, 4.0
 """A subject is larger than its telling edges. Within so many squares of such log odds, all are raised by so much."""
+LONG_SIGHT = (45, 90), (0.0, 3.5)
+"""Spans of the kernel, and by how much the guard's log odds are lowered. It sees too little around a long one."""
 CALM = -6.0
 """Its log odds where all is well."""
 
@@ -80,6 +82,7 @@ def unexplained(
     Where the path is known to suit most of the picture, the answer is `relative`: only what stands out counts.
     """
     odds = _shipped_guard(scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
+    odds = odds - float(np.interp(length, *LONG_SIGHT))
     if relative:
         odds = odds - (odds.median() - CALM).clamp(min=0)
     odds = odds + SUSPICION * max_pool2d((odds > CERTAIN).float(), 2 * NEARBY + 1, 1, NEARBY)
