@@ -33,8 +33,10 @@ SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
 ALARM = 0.2, 0.5
 """Between these answers of the guard, the picture goes over from deblurred to denoised."""
-CERTAIN, NEARBY, SUSPICION = 0.0, 6, 4.0
-"""A subject is larger than its telling edges. Within so many squares of such log odds, all are raised by so much."""
+CERTAIN, SUSPICION = 1.0, 4.0
+MARKS = (CERTAIN, 12), (0.0, 6)
+"""Log odds, and a reach in the guard's squares. Far from the first nothing counts, since each false alarm costs a pass
+of the solver. Near the second the odds are raised, since a subject is larger than its telling edges."""
 LONG_SIGHT = (45, 90), (0.0, 3.5)
 """Spans of the kernel, and by how much the guard's log odds are lowered. It sees too little around a long one."""
 CALM = -6.0
@@ -85,10 +87,11 @@ def unexplained(
     odds = odds - float(np.interp(length, *LONG_SIGHT))
     if relative:
         odds = odds - (odds.median() - CALM).clamp(min=0)
-    odds = odds + SUSPICION * max_pool2d((odds > CERTAIN).float(), 2 * NEARBY + 1, 1, NEARBY)
-    chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
-    if chances.max() <= ALARM[0]:
+    if odds.max() <= CERTAIN:
         return None
+    certain, likely = (max_pool2d((odds > level).float(), 2 * reach + 1, 1, reach) for level, reach in MARKS)
+    odds = odds + SUSPICION * (likely + 3 * (certain - 1))
+    chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
     chances = interpolate(chances, scale_factor=guard.STRIDE, mode="bilinear")
     return ((chances - ALARM[0]) / (ALARM[1] - ALARM[0])).clamp(0, 1)
 
