@@ -1,6 +1,6 @@
 """Restoring any box of a photo: each part with its own kernel, and only denoised where no kernel should be used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
@@ -44,10 +44,9 @@ def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustme
     scene, share = np.ascontiguousarray(planes[..., :-1]), planes[..., -1:]
     if shake.kernel.size > 1 and (painted := protection(adjustments.protected, box)) is not None:
         share = np.maximum(share, painted)
-    if share.any():
-        part = _bounds(share)
+    for part, weights in _islands(share):
         place, within = part._replace(left=box.left + part.left, top=box.top + part.top), (part.rows, part.columns)
-        scene[within] += share[within] * (_blended(photo, STEADY, place, device, adjustments, picture) - scene[within])
+        scene[within] += weights * (_blended(photo, STEADY, place, device, adjustments, picture) - scene[within])
     return scene
 
 
@@ -87,7 +86,10 @@ def _blended(
     return whole
 
 
-def _bounds(share: Array) -> Box:
-    """Around all that is not 0, starting on a multiple of 8 as tiles do."""
-    left, top, width, height = cv2.boundingRect((share > 0).view(np.uint8))
-    return Box(left // 8 * 8, top // 8 * 8, width + left % 8, height + top % 8)
+def _islands(share: Array) -> Iterator[tuple[Box, Array]]:
+    """Each connected part that is not 0, in a box that starts on a multiple of 8 as tiles do."""
+    if share.any():
+        _, labels, boxes, _ = cv2.connectedComponentsWithStats((share > 0).view(np.uint8))
+        for label, (left, top, width, height, _) in enumerate(boxes.tolist()[1:], 1):
+            part = Box(left // 8 * 8, top // 8 * 8, width + left % 8, height + top % 8)
+            yield part, share[part.rows, part.columns] * (labels[part.rows, part.columns, None] == label)
