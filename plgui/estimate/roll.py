@@ -40,8 +40,8 @@ STANDARD_ERRORS = 1.5
 DOUBT = 0.25
 SEED = 700
 FEWEST_REGIONS = 3
-BETTER_FIT = 0.98
-"""A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
+BETTER_FIT, CLEAR_FIT = 0.98, 0.85
+"""A roll is looked into if it brings the paths this much closer to the regions' first drawings; or is plain to see."""
 LEAST_SWEEP = 2.0
 """In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
 ROOM = 1.2
@@ -126,12 +126,14 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     (_, misses), (_, uniform_misses) = (
         _traced(drawn, views, TRIES[0]) for views in (regions.views, regions.views[:, :2])
     )
-    if np.log(misses / uniform_misses).mean() > np.log(BETTER_FIT):
+    if (fit := np.exp(np.log(misses / uniform_misses).mean())) > BETTER_FIT:
         return None
-    return (yield from _fitted(regions, drawn, uniform))
+    return (yield from _fitted(regions, drawn, uniform, fit < CLEAR_FIT))
 
 
-def _fitted(regions: Regions, drawn: list[Tensor], uniform: Shake) -> Generator[Shake | None, None, Shake | None]:
+def _fitted(
+    regions: Regions, drawn: list[Tensor], uniform: Shake, clear: bool
+) -> Generator[Shake | None, None, Shake | None]:
     """From the proposer's drawings to a shake that has beaten its rivals."""
     for index, evidence in enumerate(regions.evidence):
         *_, drawn[index] = corrected(evidence, drawn[index], CORRECTOR_ROUNDS)
@@ -145,12 +147,12 @@ def _fitted(regions: Regions, drawn: list[Tensor], uniform: Shake) -> Generator[
     if not processed:
         trail, risks = yield from _descent(regions, trail, thickness, STEPS)
     poses = trail.start if processed else trail.path
-    if regions.scale * np.ptp(trajectory.curve(poses)[:, 2]) < LEAST_SWEEP:
+    if regions.scale * 12**0.5 * trajectory.curve(poses)[:, 2].std() < LEAST_SWEEP:
         return None
     shake = replace(regions.shake(poses, thickness), doubt=PROCESSED_DOUBT if processed else DOUBT)
     # The risk leans towards short paths. So the roll's chief rival is its own path without the angles.
     without = shake.at(complex(np.mean(regions.offsets)))
-    for rival in (without, uniform) if processed and uniform is not STEADY else (without,):
+    for rival in (without, uniform) if (processed or not clear) and uniform is not STEADY else (without,):
         kernel = torch.tensor(rival.reduced(regions.scale).kernel, device=drawn[0].device)
         assessment = yield from regions.assess(kernel.expand(len(risks), -1, -1), SEED)
         if not _clearly_lower(risks, assessment.risk.cpu().numpy()):
