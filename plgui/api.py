@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from plgui.photo.reading import photo_of_array, read_photo, with_photons
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.files import check_target
+from plgui.runtime.weights import using_weights
 from plgui.shake.kernel_files import read_kernel
 from plgui.shake.model import Shake, checked_kernel
 from plgui.shake.renderer import THICKNESS
@@ -45,7 +47,7 @@ def deblur(
     photons: float | None = None,
     kernel: ArrayLike | os.PathLike[str] | None = None,
     *,
-    key_points: ArrayLike | None = None,
+    key_points: int | ArrayLike | None = None,
     denoise_only: bool = False,
     edits: str | os.PathLike[str] | None = None,
     exposure: float | None = None,
@@ -54,7 +56,10 @@ def deblur(
     strength: float | None = None,
     noise_reduction: float | None = None,
     grain: float | None = None,
-    decoder: str = "auto",
+    method: str | None = None,
+    solver: str | None = None,
+    decoder: str | None = None,
+    weights: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
     device: str = "auto",
     output: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -65,7 +70,8 @@ def deblur(
         image: A RAW, PNG, JPEG, WebP or TIFF file, or a linear float array, H x W or H x W x 3.
         photons: The count at value 1. By default the noise is measured from the picture.
         kernel: A known blur, or its .npy or PNG file, to use in place of a search. [[1]] only denoises.
-        key_points: A rough path, as (x, y) pairs in pixels, for the search to start from.
+        key_points: A rough path, as (x, y) pairs in pixels, for the search to start from. Or, for the published
+            method, how many to use: 0, 4, 6 or 8.
         denoise_only: Remove the noise and leave any blur.
         edits: An edit file that the window saved for this photo. The other arguments override it.
         exposure: In stops. By default a RAW file is brightened automatically, and anything else is left as it is.
@@ -74,7 +80,10 @@ def deblur(
         strength: From 0, which leaves the blur, through the default 1, to 2, which is crisper and may show ripples.
         noise_reduction: From 0.5 to 2: the noise to remove, as a multiple of what was measured.
         grain: From the default 0 to 1: the share of the photo's own noise to put back, without its colour.
+        method: How to find the shake: "default", or "published" for the scheme of Sanghvi et al.
+        solver: What restores the picture: "default", "phdnet" or "fionet". Unless given, the method's own.
         decoder: How the search turns key points into a kernel: "auto", "ktn" or "exact".
+        weights: Files that `plgui train` made, to use in place of the shipped ones.
         device: "auto", "cpu" or "cuda".
         output: Also write a 16-bit sRGB PNG file here.
         overwrite: Let `output` replace an existing file. The source is never replaced.
@@ -82,11 +91,29 @@ def deblur(
     Raises:
         PlguiError: The input or a setting cannot be used. The message names the cause.
     """
-    given = zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True)
-    sliders = {name: value for name, value in given if value is not None}
-    edit_file = None if edits is None else Path(edits)
-    settings = pipeline.Settings(photons, _known(kernel), key_points, denoise_only, decoder, edit_file, sliders)
-    source = Path(image) if isinstance(image, str | os.PathLike) else None
+    count, path = (int(key_points), None) if isinstance(key_points, int | np.integer) else (None, key_points)
+    sliders = dict(zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True))
+    settings = pipeline.Settings(
+        photons,
+        _known(kernel),
+        path,
+        denoise_only,
+        pipeline.given(name=method, decoder=decoder, key_points=count),
+        None if edits is None else Path(edits),
+        pipeline.given(solver=solver, **sliders),
+    )
+    with using_weights(map(Path, [weights] if isinstance(weights, str | os.PathLike) else weights)):
+        return _deblurred(image, settings, device, output, overwrite)
+
+
+def _deblurred(
+    image: str | os.PathLike[str] | Array,
+    settings: pipeline.Settings,
+    device: str,
+    output: str | os.PathLike[str] | None,
+    overwrite: bool,
+) -> Result:
+    source, photons = Path(image) if isinstance(image, str | os.PathLike) else None, settings.photons
     if output is not None:
         check_target(Path(output), source, overwrite)
     processor = choose_device(device)

@@ -15,7 +15,9 @@ import torch
 from plgui.develop.development import Development
 from plgui.edits.file import read_edits
 from plgui.edits.model import Edits, Identity
-from plgui.estimate.progress import DECODERS, Progress, Stage
+from plgui.estimate.method import OWN_SOLVERS, Method
+from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.published import published_search
 from plgui.estimate.region import choose_region
 from plgui.estimate.search import search
 from plgui.photo.adjustments import Adjustments
@@ -40,18 +42,23 @@ class Settings:
     kernel: Shake | None = None
     key_points: object = None
     denoise_only: bool = False
-    decoder: str = "auto"
+    method: Mapping[str, Any] = field(default_factory=dict)
+    """Those fields of a Method that were given."""
     edit_file: Path | None = None
-    sliders: Mapping[str, Any] = field(default_factory=dict)
+    adjustments: Mapping[str, Any] = field(default_factory=dict)
+    """Likewise."""
 
     def __post_init__(self) -> None:
-        Adjustments(**self.sliders)
+        Adjustments(**self.adjustments)
         if self.photons is not None and not 0 < self.photons < math.inf:
             raise PlguiError(f"The photons must be a positive number, not {self.photons}.")
-        if self.decoder not in DECODERS:
-            raise PlguiError(f"The decoder must be one of {', '.join(DECODERS)}, not {self.decoder!r}.")
+        Method(**{"name": "published", **self.method})
         if (self.kernel is not None) + (self.key_points is not None) + self.denoise_only > 1:
             raise PlguiError("Give only one of a kernel, key points and denoise-only.")
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def edits_for(photo: Photo, source: Path | None, settings: Settings) -> Edits:
@@ -62,12 +69,19 @@ def edits_for(photo: Photo, source: Path | None, settings: Settings) -> Edits:
         raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
     else:
         edits = read_edits(settings.edit_file, Identity.of(source, photo), photo.frame)
+    method, adjustments = edits.method, edits.adjustments
+    if settings.method.get("name", method.name) != method.name:
+        method = Method(settings.method["name"])
+        adjustments = replace(adjustments, solver=OWN_SOLVERS[method.name])
+    method, adjustments = replace(method, **settings.method), replace(adjustments, **settings.adjustments)
     if settings.denoise_only or settings.key_points is not None:
         edits = replace(edits, shake=STEADY if settings.denoise_only else None, verdict=None)
     elif settings.kernel is not None:
         turned = photo.orientation.inverse.image(settings.kernel.kernel).copy()
         edits = replace(edits, shake=replace(settings.kernel, kernel=turned), verdict=None)
-    return replace(edits, adjustments=replace(edits.adjustments, **settings.sliders))
+    elif (method.name, method.key_points) != (edits.method.name, edits.method.key_points):
+        edits = replace(edits, shake=None, verdict=None)
+    return replace(edits, adjustments=adjustments, method=method)
 
 
 def find_shake(photo: Photo, edits: Edits, settings: Settings, device: torch.device) -> Iterator[Progress]:
@@ -77,7 +91,15 @@ def find_shake(photo: Photo, edits: Edits, settings: Settings, device: torch.dev
     else:
         given = settings.key_points
         start = None if given is None else Shake.along(photo.orientation.inverse.offsets(checked_key_points(given)))
-        yield from search(photo, edits.region, device, settings.decoder, start, roll_regions=edits.roll_regions)
+        yield from search_for(photo, replace(edits, pinned=frozenset()), start, device)
+
+
+def search_for(photo: Photo, edits: Edits, start: Shake | None, device: torch.device) -> Iterator[Progress]:
+    """The steps of the edits' method, from nothing or from a user's path."""
+    method, pinned = edits.method, frozenset() if start is None else edits.pinned
+    if method.name == "published":
+        return published_search(photo, edits.region, device, method, edits.adjustments.solver, start, pinned)
+    return search(photo, edits.region, device, method.decoder, start, pinned, edits.roll_regions)
 
 
 def restored_tiles(

@@ -83,7 +83,9 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 2', '"version": 3, "depth": 3', "newer"),
+        ('"version": 3', '"version": 4, "depth": 3', "newer"),
+        ('"solver": "default"', '"solver": ["best"]', "solver must be one of"),
+        ('"key_points": 8', '"key_points": 4', "Only the published"),
         ("plgui edits", "other", "not an edit file"),
         ('"grain"', '"grian"', "unknown field 'grian'"),
         ('"grain": 0.25', '"grain": 0.25, "grain": 1', "twice"),

@@ -10,11 +10,10 @@ from skimage import data
 
 from plgui import PlguiError
 from plgui.runtime.files import shipped
+from plgui.runtime.weights import RECIPES
 from plgui.training import loop
 from plgui.training.captures import random_capture
 from plgui.training.recipes import recipe_named
-
-NAMES = ["solver-grey", "solver-colour", "ktn", "proposer", "corrector", "guard"]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +23,7 @@ def images(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", RECIPES)
 def test_each_shipped_file_is_what_its_recipe_makes(tmp_path, images, device, name):
     losses = [loss for _, loss in loop.train(recipe_named(name, images), 2, tmp_path / "new.safetensors", device)]
     assert np.isfinite(losses).all()
@@ -39,7 +38,7 @@ def test_each_shipped_file_is_what_its_recipe_makes(tmp_path, images, device, na
 
 def test_the_weights_stay_within_their_budget():
     files = list(shipped("weights", "").glob("*.safetensors"))
-    assert {file.stem for file in files} == set(NAMES)
+    assert {file.stem for file in files} == set(RECIPES)
     assert sum(file.stat().st_size for file in files) < 25e6
 
 

@@ -14,7 +14,6 @@ import numpy as np
 from plgui.photo import srgb
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.runtime.arrays import Array
-from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY
 from plgui.shake.renderer import kernel_of
@@ -59,7 +58,7 @@ class Case:
     photons: float | None
     truth: Array
     """In display values. A file's result is compared in sRGB, and an array's as it is."""
-    kernel: Array
+    kernel: Array | None
     key_points: Array | None = None
 
 
@@ -74,32 +73,29 @@ def collage(rng: np.random.Generator, photographs: Sequence[Array], width: int, 
     return (0.8 * srgb.decode(np.arange(256) / 255)).astype(np.float32)[pixels[:height, :width]]
 
 
-def simulated_sets(photographs: Sequence[Array]) -> dict[str, Cases]:
+def simulated_sets(photographs: Sequence[Array], every_kind: bool) -> dict[str, Cases]:
+    """Grey pictures like the papers', or else `every_kind` of shot."""
+    greys: dict[str, Cases] = {f"grey-{level}": partial(_grey_shots, photographs, [level], level) for level in LEVELS}
+    if not every_kind:
+        return greys
     sets: dict[str, Cases] = {name: partial(_colour_shots, photographs, name) for name in SHOTS}
-    sets |= {f"grey-{level}": partial(_grey_shots, photographs, [level], level) for level in LEVELS}
+    sets |= greys
     sets["sharp"] = partial(_grey_shots, photographs, LEVELS, 1, moved=False)
     return sets | {"seeded": partial(_grey_shots, photographs, LEVELS, 2, seeded=True)}
 
 
-def captured_sets(folder: Path, photographs: Sequence[Array] | None) -> dict[str, Cases]:
-    """Real shakes at each light level: the folder's own captures, or the photographs blurred by their kernels."""
-    try:
-        files = [np.load(path) for path in sorted(folder.glob("*.npz"))]
-        captures = [(file["sharp"], file["blurred"], file["kernel"]) for file in files]
-    except (OSError, ValueError, KeyError):
-        captures = []
-    if not captures:
-        raise PlguiError(f"--captures must be a folder of .npz files with sharp, blurred and kernel, unlike {folder}.")
-    if photographs:
-        kernels = [_centred(kernel) for _, _, kernel in captures]
-        scenes = [(_grey(photograph), kernels[index % len(kernels)]) for index, photograph in enumerate(photographs)]
-        captures = [(scene, shaken(scene, kernel), kernel) for scene, kernel in scenes]
+def known_kernel_sets(photographs: Sequence[Array]) -> dict[str, Cases]:
+    """The test of Gnanasambandam et al.: five kernels of each size, at three mean counts of photons."""
 
-    def at(level: int) -> Iterator[Case]:
-        rng = np.random.default_rng([0, level])
-        return (Case(_noisy(rng, blurred, level), level, sharp, kernel) for sharp, blurred, kernel in captures)
+    def at(size: int, count: int) -> Iterator[Case]:
+        kernels = [kernel_of(tremor(np.random.default_rng([size, take]), size - 3), 0.5) for take in range(5)]
+        rng = np.random.default_rng([size, count])
+        for photograph, kernel in zip(photographs, itertools.cycle(kernels)):
+            scene = photograph / np.float32(255)
+            photons = count / max(float(scene.mean()), 0.01)
+            yield Case(with_noise(rng, shaken(scene, kernel), photons), photons, scene, kernel)
 
-    return {f"real-{level}": partial(at, level) for level in LEVELS}
+    return {f"{size}px-{count}": partial(at, size, count) for size in (9, 27, 45) for count in (10, 30, 50)}
 
 
 def _colour_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
@@ -121,7 +117,7 @@ def _colour_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
         with tempfile.TemporaryDirectory() as folder:
             if shot.jpeg:
                 file, truth = Path(folder, "shot.jpg"), JPEG_LOOK.encoded(scene)
-                pixels = (255 * JPEG_LOOK.encoded(_noisy(rng, light, shot.photons))).round().astype(np.uint8)
+                pixels = (255 * JPEG_LOOK.encoded(with_noise(rng, light, shot.photons))).round().astype(np.uint8)
                 cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(file)
             else:
                 file, truth = Path(folder, "shot.dng"), srgb.encode(scene)
@@ -134,25 +130,19 @@ def _grey_shots(
 ) -> Iterator[Case]:
     for take in range(GREY_TAKES):
         rng, level = np.random.default_rng([100 + seed, take]), levels[take % len(levels)]
-        scene, path = _grey(photographs[take % len(photographs)]), tremor(rng, rng.uniform(9, 25))
+        scene, path = as_grey(photographs[take % len(photographs)]), tremor(rng, rng.uniform(9, 25))
         kernel = kernel_of(path, 0.5) if moved else STEADY.kernel
         top, left = (max(0, (side - 384) // 2) for side in scene.shape)
         middle = np.s_[top : top + 384, left : left + 384]
         angles = rng.uniform(0, 2 * np.pi, trajectory.KEY_POINTS)
         slips = ROUGHNESS * trajectory.extent(path) * np.stack([np.cos(angles), np.sin(angles)], 1)
         rough = trajectory.resampled(path, trajectory.KEY_POINTS) + slips if seeded else None
-        yield Case(_noisy(rng, shaken(scene, kernel)[middle], level), level, scene[middle], kernel, rough)
+        yield Case(with_noise(rng, shaken(scene, kernel)[middle], level), level, scene[middle], kernel, rough)
 
 
-def _grey(photograph: Array) -> Array:
+def as_grey(photograph: Array) -> Array:
     return np.asarray(cv2.cvtColor(photograph, cv2.COLOR_RGB2GRAY) / np.float32(255))
 
 
-def _noisy(rng: np.random.Generator, light: Array, photons: float) -> Array:
+def with_noise(rng: np.random.Generator, light: Array, photons: float) -> Array:
     return np.asarray(rng.poisson(photons * light.clip(0)) / photons, np.float32)
-
-
-def _centred(kernel: Array) -> Array:
-    padded = np.pad(kernel, max(kernel.shape) // 4)
-    centre = (np.indices(padded.shape) * padded).sum((1, 2)) / padded.sum()
-    return np.roll(padded, (np.array(padded.shape) // 2 - centre).round().astype(int), (0, 1))

@@ -20,7 +20,8 @@ class Sheet:
 
     def add(self, cells: Sequence[tuple[Array, Array | None, str]]) -> None:
         """One case: for each title a picture in [0, 1], its kernel if it has one, and a caption."""
-        self._strips.append(np.hstack([_cell(*cell) for cell in cells]))
+        strip = np.hstack([_cell(*cell) for cell in cells])
+        self._strips.append(np.pad(strip, ((0, 0), (0, self._heading.shape[1] - strip.shape[1]), (0, 0))))
 
     def write(self, path: Path) -> None:
         strips = self._strips + [np.zeros_like(self._strips[0])] * (-len(self._strips) % CASES_ACROSS)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from plgui.edits.model import Edits, Identity
+from plgui.estimate.method import DEFAULT_METHOD, Method
 from plgui.estimate.progress import Finding, Verdict
 from plgui.estimate.region import MOST_ROLL_REGIONS
 from plgui.photo.adjustments import SLIDERS, WIDEST_BRUSH, Adjustments, Stroke
@@ -19,7 +20,7 @@ from plgui.runtime.errors import PlguiError
 from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
 from plgui.shake.renderer import THICKNESS, kernel_of
 
-FORMAT, VERSION = "plgui edits", 2
+FORMAT, VERSION = "plgui edits", 3
 MAX_BYTES = 16_000_000
 
 
@@ -33,6 +34,8 @@ def encode(edits: Edits, identity: Identity) -> bytes:
         "roll_regions": None if edits.roll_regions is None else [box._asdict() for box in edits.roll_regions],
         "adjustments": {name: getattr(edits.adjustments, name) for name in SLIDERS},
         "protected": [stroke._asdict() for stroke in edits.adjustments.protected],
+        "method": asdict(edits.method),
+        "solver": edits.adjustments.solver,
         "verdict": verdict and {"finding": verdict.finding.name.lower(), "reason": verdict.reason},
         "pinned": sorted(edits.pinned),
         "shake": shake and _encoded_shake(shake),
@@ -79,8 +82,8 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
     if _whole(document.get("version"), "the version", 1, 2**31) > VERSION:
         raise PlguiError("it was written by a newer plgui, so please upgrade")
     names = "format", "version", "photo", "region", "adjustments", "verdict", "pinned", "shake"
-    *fields, roll_regions, strokes = _fields(document, "the file", (*names, "roll_regions", "protected"))
-    _, _, photo, region, adjustments, verdict, pinned, shake = fields
+    fields = _fields(document, "the file", (*names, "roll_regions", "protected", "method", "solver"))
+    _, _, photo, region, adjustments, verdict, pinned, shake, roll_regions, strokes, method, solver = fields
     if not identity.matches(Identity(*_fields(photo, "photo", ("file_sha256", "samples_sha256")))):
         raise PlguiError("they were made for another photo")
     given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
@@ -91,14 +94,21 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
         if len(_rows(roll_regions, "roll_regions")) > MOST_ROLL_REGIONS:
             raise ValueError(f"it has over {MOST_ROLL_REGIONS} roll regions")
         roll_regions = tuple(_decoded_region(box, frame) for box in roll_regions)
+    protected = tuple(_decoded_stroke(stroke) for stroke in _rows(strokes or [], "protected"))
     return Edits(
         _decoded_region(region, frame),
         shake,
         frozenset(_whole(index, "a pinned point", 0, last) for index in _rows(pinned or [], "pinned")),
         None if verdict is None else _decoded_verdict(verdict),
-        replace(sliders, protected=tuple(_decoded_stroke(stroke) for stroke in _rows(strokes or [], "protected"))),
+        replace(sliders, protected=protected, solver=sliders.solver if solver is None else solver),
         roll_regions,
+        DEFAULT_METHOD if method is None else _decoded_method(method),
     )
+
+
+def _decoded_method(method: Any) -> Method:
+    name, decoder, count = _fields(method, "method", ("name", "decoder", "key_points"))
+    return Method(name, decoder, _whole(count, "the method's key_points", 0, 8))
 
 
 def _decoded_region(region: Any, frame: Box) -> Box:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from plgui.estimate.method import DEFAULT_METHOD, Method
 from plgui.estimate.progress import Verdict
 from plgui.photo.adjustments import UNADJUSTED, Adjustments
 from plgui.photo.model import Photo, fingerprint_of
@@ -24,6 +25,8 @@ class Edits:
     adjustments: Adjustments = UNADJUSTED
     roll_regions: tuple[Box, ...] | None = None
     """Where the roll is measured, or None to let plgui choose."""
+    method: Method = DEFAULT_METHOD
+    """Of the next search."""
 
 
 @dataclass(frozen=True)

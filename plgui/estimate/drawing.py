@@ -1,7 +1,6 @@
 """Running the two networks that draw kernels. Each sees its input turned several ways, to average out its whims."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -13,7 +12,7 @@ from plgui.estimate.gradients import Gradients
 from plgui.estimate.proposer import SIZE, Proposer, half_turned, recentred
 from plgui.runtime.arrays import Array
 from plgui.runtime.interruption import check_in
-from plgui.runtime.weights import with_shipped_weights
+from plgui.runtime.weights import trained
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.decoders import exact_kernels
 
@@ -28,7 +27,7 @@ def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[T
         check_in()
         quarters = TURNS[index % len(TURNS)]
         gradients = Gradients.of(evidence.turned(quarters))
-        proposal = _shipped_proposer(start.device)(gradients, _turned(drawing, quarters))
+        proposal = trained("proposer", Proposer, start.device)(gradients, _turned(drawing, quarters))
         drawing = _turned(recentred(proposal.logarithms.exp()), -quarters)
         # The first drawing, made from a blob, is too hazy to keep.
         recent = [*(aligned(earlier, drawing) for earlier in recent[-3:] if index > 1), drawing]
@@ -37,7 +36,7 @@ def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[T
 
 def corrected(evidence: Evidence, proposal: Tensor, rounds: int) -> Iterator[Tensor]:
     """The (1, SIZE, SIZE) drawing after each of the corrector's rounds."""
-    drawing, corrector = proposal, _shipped_corrector(proposal.device)
+    drawing, corrector = proposal, trained("corrector", Corrector, proposal.device)
     for seed in range(rounds):
         clues = clues_for(evidence, drawing, proposal, seed)
         answers = corrector(torch.cat([_turned(clues, quarters) for quarters in TURNS])).exp().split(1)
@@ -72,13 +71,3 @@ def _turned(kernels: Tensor, quarters: int) -> Tensor:
     for _ in range(quarters % 4):
         kernels = kernels.rot90(1, (-2, -1)).roll(1, -2)
     return kernels
-
-
-@cache
-def _shipped_proposer(device: torch.device) -> Proposer:
-    return with_shipped_weights(Proposer(), "proposer", device)
-
-
-@cache
-def _shipped_corrector(device: torch.device) -> Corrector:
-    return with_shipped_weights(Corrector(), "corrector", device)

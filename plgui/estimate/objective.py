@@ -24,7 +24,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.loss import Loss
-from plgui.restore.solution import shipped_solver
+from plgui.restore.solvers import solver_named
 from plgui.runtime.arrays import Array
 from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacian, power, transfer
 
@@ -79,7 +79,7 @@ def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
     nudge = signs * (variance * (1 - 1 / heat)).sqrt()
     probe = nudge * evidence.seen * (1 - evidence.clipped)
     observation = evidence.observed(torch.cat([samples + probe, samples - probe]).repeat(count, 1, 1, 1), heat, canvas)
-    spectra, solver = transfer(kernels[:, None], canvas), shipped_solver(samples.shape[1], device)
+    spectra, solver = transfer(kernels[:, None], canvas), solver_named("default", samples.shape[1], device)
     pair = solver(observation, spectra.repeat_interleave(2, 0), torch.zeros_like(observation.read))
     scene = (pair[::2] + pair[1::2]) / 2
     scene_spectrum, response_spectrum = rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2)

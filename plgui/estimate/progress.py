@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from plgui.shake.model import Shake
 
-DECODERS = ("auto", "ktn", "exact")
-
 
 class Stage(Enum):
     INITIALIZE = "Initializing"

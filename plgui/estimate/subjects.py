@@ -6,7 +6,8 @@ import torch
 from torch.nn.functional import max_pool2d
 
 from plgui.estimate.evidence import Evidence
-from plgui.restore.solution import MOST_COUNT_IN_DOUBT, shipped_solver, unexplained
+from plgui.restore.solution import MOST_COUNT_IN_DOUBT, unexplained
+from plgui.restore.solvers import solver_named
 from plgui.runtime.arrays import Array
 from plgui.shake.convolution import fast_size, filtered, transfer
 from plgui.shake.model import ESTIMATE_DOUBT, Shake
@@ -25,7 +26,9 @@ def without_subjects(evidence: Evidence, path: Array) -> Evidence:
     canvas = fast_size(height + GAP), fast_size(width + GAP)
     observation = evidence.observed(evidence.counts / heat, heat, canvas)
     spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
-    scene = shipped_solver(colours, device)(observation, spectrum, torch.full_like(observation.read, ESTIMATE_DOUBT))
+    scene = solver_named("default", colours, device)(
+        observation, spectrum, torch.full_like(observation.read, ESTIMATE_DOUBT)
+    )
     share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel), relative=True)
     if share is None:
         return evidence

@@ -80,10 +80,10 @@ def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> I
 
 
 def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iterator[Progress]:
-    from plgui.estimate.search import search as search_steps
+    from plgui.pipeline import search_for
     from plgui.runtime.device import choose_device
 
-    yield from search_steps(photo, edits.region, choose_device(device), "auto", start, edits.pinned, edits.roll_regions)
+    yield from search_for(photo, edits, start, choose_device(device))
 
 
 def export(

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolButton, QWid
 from plgui.gui.actions import Actions
 
 
-def add_menus(window: QMainWindow, actions: Actions, recent: QMenu) -> None:
+def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, methods: QMenu) -> None:
     for title, groups in actions.menus.items():
         menu = window.menuBar().addMenu(title)
         menu.setToolTipsVisible(True)
@@ -15,6 +15,8 @@ def add_menus(window: QMainWindow, actions: Actions, recent: QMenu) -> None:
             menu.addActions(group)
         if actions.sample in menu.actions():
             menu.insertMenu(actions.sample, recent)
+        if actions.shortcuts in menu.actions():
+            window.menuBar().insertMenu(menu.menuAction(), methods)
 
 
 def add_tool_bar(window: QMainWindow, actions: Actions) -> None:

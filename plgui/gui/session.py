@@ -10,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from plgui.edits.model import Edits
+from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import Progress, Stage
 from plgui.gui import jobs
 from plgui.gui.autosave import Autosave
@@ -164,6 +165,16 @@ class Session(QObject):
         if finished:
             self.history.commit(label, ["adjustments"])
         self._show()
+
+    def use_method(self, method: Method) -> None:
+        """Search again with it. Another method brings its own solver."""
+        self.finish_gestures()
+        self._end_search()
+        if method.name != self.edits.method.name:
+            self.history.change(adjustments=replace(self.edits.adjustments, solver=OWN_SOLVERS[method.name]))
+        self.history.change(method=method)
+        self.history.commit("Change the method", ["method", "adjustments"])
+        self.find_shake()
 
     def move_region(self, region: Box) -> None:
         self._change_regions("Move the region", region=self._on_sensor(region))

@@ -2,9 +2,11 @@
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from plgui.estimate.method import METHODS
 from plgui.gui import theme
 from plgui.gui.session import Session
 from plgui.gui.worker import Lane
+from plgui.photo.adjustments import SOLVERS
 
 
 class StatusBar(QStatusBar):
@@ -13,12 +15,13 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self.stage, self.photons, self.zoom, self.device = theme.label(), *(theme.label(role="hint") for _ in range(3))
         self.stage.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.method = theme.label(role="hint")
         self.photons.setToolTip("How much light an average pixel caught, measured from the noise")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setFixedWidth(180)
         self.progress.setAccessibleName("Progress")
         self.addWidget(self.stage, 1)
-        for widget in (self.progress, self.photons, self.zoom, self.device):
+        for widget in (self.progress, self.method, self.photons, self.zoom, self.device):
             self.addPermanentWidget(widget)
         self.notice = ""
         """What to say in place of "Ready", until the next search or export."""
@@ -31,6 +34,9 @@ class StatusBar(QStatusBar):
         if session.opened:
             count = session.opened.photo.mean_count
             self.photons.setText(f"{count:,.{int(count < 10)}f} photons per pixel")
+            method, solver = session.edits.method.name, session.edits.adjustments.solver
+            unusual = [names[name] for names, name in ((METHODS, method), (SOLVERS, solver)) if name != "default"]
+            self.method.setText(", ".join(unusual))
 
     def _activity(self, session: Session) -> tuple[str, float | None]:
         busy = session.worker.busy

@@ -16,6 +16,7 @@ from plgui.gui.files import FileCommands
 from plgui.gui.frame_panel import FramePanel
 from plgui.gui.memory import Memory
 from plgui.gui.menus import add_menus, add_tool_bar
+from plgui.gui.method_menu import MethodMenu
 from plgui.gui.overlays import Marks
 from plgui.gui.picking import Picking
 from plgui.gui.rendering import View
@@ -43,6 +44,7 @@ class MainWindow(QMainWindow):
         self.panel = ShakePanel(self.session, self.commands)
         self.sliders = AdjustPanel(self.session, self.commands.pick_grey)
         self.frame_panel = FramePanel(self.session, self.commands)
+        self.method_menu = MethodMenu(self, self.session)
         self._may_close = self._glancing = False
         self._lay_out()
         self._connect()
@@ -113,7 +115,7 @@ class MainWindow(QMainWindow):
         layout.addWidget(self._pages, 1)
         self.warning.hide()
         self.setStatusBar(self.status)
-        add_menus(self, self.commands, self.files.recent_menu)
+        add_menus(self, self.commands, self.files.recent_menu, self.method_menu)
         add_tool_bar(self, self.commands)
 
     def _connect(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -47,7 +48,7 @@ class _Job:
 class _Thread(QThread):
     def __init__(self, work: Callable[[], None], parent: QObject) -> None:
         super().__init__(parent)
-        self._work = work
+        self._work = partial(copy_context().run, work)  # The context says which weights to use.
         self.setStackSize(16 << 20)  # Importing torch overflows the half megabyte that macOS gives a thread.
         self.start()
 

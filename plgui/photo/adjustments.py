@@ -1,9 +1,11 @@
-"""The photographer's sliders and brush. The window, flags, keywords and edit file all take the sliders from here."""
+"""The photographer's sliders, brush and solver. The window, flags, keywords and edit file all take them from here."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from plgui.runtime.errors import PlguiError
+from plgui.runtime.errors import PlguiError, check_choice
+
+SOLVERS = {"default": "Default", "phdnet": "PhD-Net", "fionet": "FIO-Net"}
 
 
 class Slider(NamedTuple):
@@ -43,8 +45,10 @@ class Adjustments:
     noise_reduction: float = 1.0
     grain: float = 0.0
     protected: tuple[Stroke, ...] = ()
+    solver: str = "default"
 
     def __post_init__(self) -> None:
+        check_choice("solver", self.solver, SOLVERS)
         for name, (_, least, most, _) in SLIDERS.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise PlguiError(f"The {name.replace('_', ' ')} must be from {least} to {most}, not {value}.")

@@ -50,6 +50,8 @@ class Noise:
     """The variance in the dark, in photons²."""
     processed: bool = False
     """Whether demosaicing or compression has correlated it. `photons` then describes its coarse grain."""
+    given: bool = False
+    """Whether the user stated the photons."""
 
 
 def measure_noise(

@@ -55,11 +55,11 @@ def photo_of_array(image: Array, photons: float | None) -> Photo:
         raise PlguiError("The image holds NaN or infinite values.")
     if samples.mean() < -0.5 * samples.std():
         raise PlguiError("The image is mostly negative, but it must hold light, with black at 0.")
-    noise = measure_noise(samples, None, math.inf) if photons is None else Noise(photons)
+    noise = measure_noise(samples, None, math.inf) if photons is None else Noise(photons, given=True)
     return Photo(samples, noise, clip=math.inf, rendered=True)
 
 
 def with_photons(photo: Photo, photons: float) -> Photo:
     """The photo with its count at value 1 set by the user, and the measured noise in the dark unchanged."""
     scale = photons / photo.noise.photons
-    return replace(photo, noise=replace(photo.noise, photons=photons, read=photo.noise.read * scale**2))
+    return replace(photo, noise=replace(photo.noise, photons=photons, read=photo.noise.read * scale**2, given=True))

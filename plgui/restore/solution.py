@@ -1,7 +1,7 @@
 """One pass of the solver over a part of a photo, with one kernel."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -15,8 +15,8 @@ from plgui.photo.orientation import Box
 from plgui.restore import guard
 from plgui.restore.grid import aligned
 from plgui.restore.observation import Observation
-from plgui.restore.solver import Solver
-from plgui.runtime.weights import with_shipped_weights
+from plgui.restore.solvers import solver_named
+from plgui.runtime.weights import trained
 from plgui.shake.convolution import fast_size, filtered, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
@@ -83,7 +83,7 @@ def unexplained(
 
     Where the path is known to suit most of the picture, the answer is `relative`: only what stands out counts.
     """
-    odds = _shipped_guard(scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
+    odds = trained("guard", guard.Guard, scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
     odds = odds - float(np.interp(length, *LONG_SIGHT))
     if relative:
         odds = odds - (odds.median() - CALM).clamp(min=0)
@@ -109,10 +109,8 @@ def solve(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustment
         for side, held, reach in zip((box.height, box.width), (window.height, window.width), kernel.shape, strict=True)
     ]
     counts, seen, clipped = sensor_counts(photo, window, device)
-    spectrum, solver = (
-        transfer(torch.tensor(kernel, device=device)[None, None], canvas),
-        shipped_solver(photo.colours, device),
-    )
+    spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
+    solver = solver_named(adjustments.solver, photo.colours, device)
 
     def observed(counts: Tensor, seen: Tensor, clipped: Tensor) -> Observation:
         read, typical = photo.noise.read / heat, photo.mean_count / heat
@@ -137,13 +135,3 @@ def sensor_counts(photo: Photo, box: Box, device: torch.device) -> tuple[Tensor,
     planes = values, colours, clipping(values, photo.clip, photo.noise.processed)
     samples, seen, clipped = (torch.tensor(plane, device=device)[None] for plane in planes)
     return seen * (samples * photo.noise.photons), seen, seen * clipped
-
-
-@cache
-def shipped_solver(colours: int, device: torch.device) -> Solver:
-    return with_shipped_weights(Solver(colours), "solver-grey" if colours == 1 else "solver-colour", device)
-
-
-@cache
-def _shipped_guard(device: torch.device) -> guard.Guard:
-    return with_shipped_weights(guard.Guard(), "guard", device)

@@ -36,7 +36,9 @@ def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustme
 
     def guarded(solution: Solution) -> Tensor:
         """With one more plane, for the share that is to be denoised instead. An exact kernel is wholly trusted."""
-        scene, share = picture(solution), solution.unexplained() if solution.doubt else None
+        # The guard knows only the default solver's mistakes.
+        watched = solution.doubt and adjustments.solver == "default"
+        scene, share = picture(solution), solution.unexplained() if watched else None
         trust = min(1, 2 - adjustments.strength)
         return torch.cat([scene, torch.zeros_like(scene[:1]) if share is None else trust * share])
 

@@ -45,6 +45,13 @@ def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: t
     raise PlguiError(f"Cannot write {target}: {cause}.")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PlguiError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
 def write_file(target: Path, parts: Iterable[bytes]) -> None:
     try:
         with replacing(target) as file:

@@ -1,28 +1,107 @@
 """Weight files: float16 safetensors, which hold numbers and can run no code."""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import safetensors.torch
-import torch
-from torch import nn
+from safetensors import SafetensorError, safe_open
 
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import replacing, shipped
 
-Model = TypeVar("Model", bound=nn.Module)
+if TYPE_CHECKING:
+    import torch
+    from torch import nn
+
+Model = TypeVar("Model", bound="nn.Module")
+
+OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
+RECIPES = "solver-grey", "solver-colour", "proposer", "corrector", "guard", "ktn", "ktn-4", "ktn-6", *OF_ANY_WIDTH
+WIDTHS = range(4, 129)
+
+
+@dataclass(frozen=True)
+class WeightFile:
+    path: Path
+    recipe: str
+    width: int | None
+    changed: int
+    """So that a file that has been trained further is loaded again."""
+
+    @classmethod
+    def at(cls, path: Path) -> "WeightFile":
+        try:
+            changed = path.stat().st_mtime_ns
+            with safe_open(path, "numpy") as file:
+                label = file.metadata() or {}
+            recipe, width = label.get("recipe", path.stem), int(label["width"]) if "width" in label else None
+        except (OSError, SafetensorError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or "it is not a whole safetensors file"
+            raise PlguiError(f"Cannot use the weights in {path}: {cause}.") from error
+        if recipe not in RECIPES or not (width is None or (recipe in OF_ANY_WIDTH and width in WIDTHS)):
+            raise PlguiError(f"Cannot use the weights in {path}: plgui train did not make them.")
+        return cls(path, recipe, width, changed)
+
+
+_chosen: ContextVar[Mapping[str, WeightFile]] = ContextVar("chosen_weights")
+
+
+@contextmanager
+def using_weights(paths: Iterable[Path]) -> Iterator[None]:
+    """Within this, each file takes the place of the shipped one that the same recipe made."""
+    chosen: dict[str, WeightFile] = {}
+    for file in map(WeightFile.at, paths):
+        if chosen.setdefault(file.recipe, file) != file:
+            raise PlguiError(f"{chosen[file.recipe].path} and {file.path} both hold the {file.recipe} weights.")
+    token = _chosen.set({**_chosen.get({}), **chosen})
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def trained(recipe: str, network: Callable[..., Model], device: "torch.device", *arguments: object) -> Model:
+    """`network(*arguments)` with that recipe's weights, ready to use."""
+    return _loaded(_chosen.get({}).get(recipe) or _shipped(recipe), network, arguments, device)  # type: ignore[return-value]
 
 
 def channels_last(model: Model) -> Model:
     """The model with its convolutions stored in the layout that is fastest on both CPU and CUDA."""
+    import torch
+
     return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def save_weights(model: nn.Module, path: Path) -> None:
-    tensors = {name: tensor.to("cpu", torch.float16).contiguous() for name, tensor in model.state_dict().items()}
+def save_weights(model: "nn.Module", path: Path, label: Mapping[str, str]) -> None:
+    from safetensors.torch import save
+
     with replacing(path) as file:
-        file.write(safetensors.torch.save(tensors))
+        file.write(save({name: part.cpu().half().contiguous() for name, part in model.state_dict().items()}, {**label}))
 
 
-def with_shipped_weights(model: Model, name: str, device: torch.device) -> Model:
-    model.load_state_dict(safetensors.torch.load_file(shipped("weights", f"{name}.safetensors")))
-    return channels_last(model).to(device).requires_grad_(False).eval()
+@cache
+def _shipped(recipe: str) -> WeightFile:
+    return WeightFile.at(shipped("weights", f"{recipe}.safetensors"))
+
+
+@lru_cache(2 * len(RECIPES))
+def _loaded(
+    file: WeightFile, network: Callable[..., "nn.Module"], arguments: tuple[object, ...], device: "torch.device"
+) -> "nn.Module":
+    import torch
+    from safetensors.torch import load_file
+
+    # Weights that were made in inference mode could not be back-propagated through later.
+    with torch.inference_mode(False):
+        model = network(*arguments, **({"width": file.width} if file.width else {}))
+        try:
+            model.load_state_dict(load_file(file.path))
+        except (OSError, SafetensorError, RuntimeError) as error:
+            raise PlguiError(f"Cannot use the weights in {file.path}: they do not fit the {file.recipe}.") from error
+        if not all(parameter.isfinite().all() for parameter in model.parameters()):
+            raise PlguiError(f"Cannot use the weights in {file.path}: some are NaN or infinite.")
+        return channels_last(model).to(device).requires_grad_(False).eval()

@@ -18,22 +18,24 @@ INK = 0.02
 class KernelTrajectoryNetwork(nn.Module):
     """Three dense layers whose output, reshaped into an 8 x 8 picture, passes through the decoding half of a U-Net."""
 
-    def __init__(self, waves: int = 1024, hidden: int = 512, channels: int = 24) -> None:
+    def __init__(
+        self, count: int = trajectory.KEY_POINTS, waves: int = 1024, hidden: int = 512, channels: int = 24
+    ) -> None:
         super().__init__()
-        self.first = nn.Linear(2 * trajectory.KEY_POINTS, waves)
+        self.first = nn.Linear(2 * count, waves)
         self.dense = nn.Sequential(nn.Linear(waves, hidden), nn.SiLU(), nn.Linear(hidden, 8 * 8 * channels))
         self.decoder = nn.Sequential(
             *_doubling(channels, 32), *_doubling(32, 16), nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2)
         )
         # The first layer feeds a sine, and each unit starts as a plane wave sampled at one moment of the exposure.
         # With an ordinary start, a network this small only ever learns a blur of the path.
-        moments = torch.tensor(trajectory.exposure_weights(trajectory.KEY_POINTS, waves))
+        moments = torch.tensor(trajectory.exposure_weights(count, waves))
         with torch.no_grad():
             self.first.weight.copy_((moments[..., None] * torch.randn(waves, 1, 2) * 2).flatten(1))
             self.first.bias.uniform_(-torch.pi, torch.pi)
 
     def forward(self, key_points: Tensor) -> Tensor:
-        """Centred key points (batch, 8, 2) to ink (batch, 64, 64), not yet clipped at 0 or scaled to sum to 1."""
+        """Centred key points (batch, count, 2) to ink (batch, 64, 64), not yet clipped at 0 or scaled to sum to 1."""
         with torch.autocast(key_points.device.type, enabled=False):  # Phases need every bit.
             waves = self.first(key_points.flatten(1) / 8).sin()
         seed = self.dense(waves).unflatten(1, (8, 8, -1)).movedim(-1, 1)

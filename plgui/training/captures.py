@@ -80,7 +80,7 @@ def with_slips(rng: np.random.Generator, points: Array, thickness: float, doubt:
 def blurred(scene: Array, kernel: Array) -> Array:
     """The scene is taken to be periodic."""
     spectrum = transfer(torch.tensor(kernel, dtype=torch.float32), scene.shape[:2])
-    return np.asarray(filtered(_planes(scene), spectrum)[0].permute(1, 2, 0))
+    return np.asarray(filtered(as_planes(scene), spectrum)[0].permute(1, 2, 0))
 
 
 def random_capture(
@@ -124,9 +124,9 @@ def random_capture(
     # The noise level is measured from the picture, so it is never quite right.
     error = float(np.exp(rng.normal(0, 0.25 if processed else 0.06)))
     observation = Observation.of(
-        _planes(samples * photons * error),
+        as_planes(samples * photons * error),
         torch.from_numpy(seen_map(tile, (colours, height, width)))[None],
-        _planes(clipping(samples, white, processed)),
+        as_planes(clipping(samples, white, processed)),
         (size, size),
         read=read * error**2,
         typical=typical * error,
@@ -134,10 +134,10 @@ def random_capture(
     )
     doubts, clips = (torch.full((1, 1, 1, 1), value) for value in (doubt, min(white, 1e3) * photons * error))
     spectrum = transfer(torch.from_numpy(given)[None, None], (size, size))
-    return Capture(observation, spectrum, doubts, _planes(scene * photons * error), clips)
+    return Capture(observation, spectrum, doubts, as_planes(scene * photons * error), clips)
 
 
-def _planes(picture: Array) -> Tensor:
+def as_planes(picture: Array) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(picture.transpose(2, 0, 1), np.float32))[None]
 
 

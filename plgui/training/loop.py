@@ -1,13 +1,15 @@
 """The one training loop: Muon for the hidden layers, AdamW for the rest, and a checkpoint to resume from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import replacing
 from plgui.runtime.weights import save_weights
 
@@ -32,9 +34,11 @@ class Recipe(Protocol):
         """The loss on a fresh batch."""
 
 
-def train(recipe: Recipe, steps: int, output: Path, device: torch.device) -> Iterator[tuple[int, float]]:
+def train(
+    recipe: Recipe, steps: int, output: Path, device: torch.device, label: Mapping[str, str] = {}, seed: int = 0
+) -> Iterator[tuple[int, float]]:
     """Yield each step's number and loss. The weights go to `output`. A run resumes from the checkpoint beside it."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = recipe.model().to(device)
     # Muon takes matrices, so it is handed views that share each hidden layer's memory.
     layers = (p for p in model.parameters() if p.ndim > 1 and min(p.shape[:2]) >= SMALLEST_HIDDEN_SIDE)
@@ -47,12 +51,16 @@ def train(recipe: Recipe, steps: int, output: Path, device: torch.device) -> Ite
     parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (model, *optimizers)
     checkpoint, done = output.with_suffix(".checkpoint"), 0
     if checkpoint.exists():
-        done, *states = torch.load(checkpoint, map_location=device, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
+        try:
+            done, *states = torch.load(checkpoint, map_location=device, weights_only=True)
+            for part, state in zip(parts, states, strict=True):
+                part.load_state_dict(state)
+        except (OSError, RuntimeError, ValueError, EOFError, UnpicklingError) as error:
+            raise PlguiError(f"Cannot resume from {checkpoint}: it is damaged, or of another network.") from error
+        save_weights(model, output, label)
 
     for step in range(done + 1, steps + 1):
-        loss = recipe.loss(model, np.random.default_rng(step), device)
+        loss = recipe.loss(model, np.random.default_rng([step, seed]), device)
         model.zero_grad()
         torch.autograd.backward(loss)
         if nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
@@ -66,7 +74,7 @@ def train(recipe: Recipe, steps: int, output: Path, device: torch.device) -> Ite
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             with replacing(checkpoint) as file:
                 torch.save([step, *(part.state_dict() for part in parts)], file)
-            save_weights(model, output)
+            save_weights(model, output, label)
         yield step, loss.item()
 
 

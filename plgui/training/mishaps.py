@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d
 
 from plgui.restore import guard
-from plgui.restore.solution import MOST_COUNT_IN_DOUBT, shipped_solver
+from plgui.restore.solution import MOST_COUNT_IN_DOUBT
+from plgui.restore.solvers import solver_named
 from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
@@ -69,7 +70,7 @@ class GuardRecipe:
 
         capture = random_capture(rng, self.photographs, SIDE, colours, blur)
         capture = capture.batch([capture.at_most(MOST_COUNT_IN_DOUBT)], device)
-        observation, solver = capture.observation, shipped_solver(colours, device)
+        observation, solver = capture.observation, solver_named("default", colours, device)
         scene = solver(observation, capture.transfer, capture.doubt)
         denoised = solver(observation, torch.ones_like(capture.transfer), 0 * capture.doubt)
         reblurred = filtered(scene, capture.transfer)

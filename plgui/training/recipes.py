@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d
 
+from plgui.restore.resunet import WIDTH
 from plgui.restore.solver import Solver
+from plgui.restore.solvers import UNROLLED
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import fast_precision
 from plgui.runtime.errors import PlguiError
-from plgui.runtime.weights import channels_last
+from plgui.runtime.weights import WIDTHS, channels_last
 from plgui.shake import ktn, trajectory
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.renderer import render
@@ -23,6 +26,7 @@ from plgui.training.episodes import ProposerRecipe
 from plgui.training.loop import Recipe
 from plgui.training.mishaps import GuardRecipe
 from plgui.training.scenes import log_uniform, read_photographs
+from plgui.training.unrolled import UnrolledRecipe
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,15 @@ class SolverRecipe:
 
 @dataclass(frozen=True)
 class KtnRecipe:
-    steps: int = 7_000
+    count: int
+    steps: int
     learning_rate: float = 3e-3
 
     def model(self) -> nn.Module:
-        return channels_last(ktn.KernelTrajectoryNetwork())
+        return channels_last(ktn.KernelTrajectoryNetwork(self.count))
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
-        paths = np.stack([_path_for_ktn(rng) for _ in range(32)])
+        paths = np.stack([_path_for_ktn(rng, self.count) for _ in range(32)])
         # Reversed, half-turned and transposed, each path teaches four times for the price of one.
         paths = np.concatenate([paths, -paths[:, ::-1], paths[:, ::-1, ::-1], -paths[..., ::-1]])
         key_points = torch.from_numpy(paths).to(device)
@@ -70,23 +75,32 @@ class KtnRecipe:
         return ((error.square() + 8 * coarse.square()).sum((1, 2)) / truth.square().sum((1, 2))).sqrt().mean()
 
 
-def recipe_named(name: str, images: Path | None) -> Recipe:
+KTN_RECIPES = {"ktn": KtnRecipe(8, 7_000), "ktn-4": KtnRecipe(4, 3_500), "ktn-6": KtnRecipe(6, 4_500)}
+UNROLLED_STEPS = {"phdnet": 10_000, "denoiser": 4_000, "fionet": 8_000}
+
+
+def recipe_named(name: str, images: Path | None, width: int | None = None) -> Recipe:
     """The recipe for `weights/NAME.safetensors`."""
-    if name == "ktn":
-        return KtnRecipe()
+    if width is not None and (name not in UNROLLED or width not in WIDTHS):
+        raise PlguiError(f"--width runs from {WIDTHS[0]} to {WIDTHS[-1]}, and is for {', '.join(UNROLLED)}.")
+    if name in KTN_RECIPES:
+        return KTN_RECIPES[name]
     if images is None:
         raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
     photographs = read_photographs(images, skip_held_out=True)
+    if name in UNROLLED:
+        network = partial(UNROLLED[name], width or WIDTH)
+        return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
     others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
     if name in others:
         return others[name](photographs)
     return SolverRecipe(1, photographs, 45_500) if name == "solver-grey" else SolverRecipe(3, photographs, 46_500)
 
 
-def _path_for_ktn(rng: np.random.Generator) -> Array:
+def _path_for_ktn(rng: np.random.Generator, count: int) -> Array:
     """A smooth sweep, a tangle, or something between."""
     extent = rng.uniform(3, 28) if rng.random() < 0.85 else log_uniform(rng, 1, 50)
-    sweep = trajectory.resampled(trajectory.random_walk(rng, int(rng.integers(3, 10)), 1), trajectory.KEY_POINTS)
+    sweep = trajectory.resampled(trajectory.random_walk(rng, int(rng.integers(3, 10)), 1), count)
     points = trajectory.centred(sweep + rng.normal(0, 0.3 * rng.random() ** 2, sweep.shape).cumsum(0))
     points *= extent / trajectory.extent(points)
     return points * min(1, ktn.REACH / trajectory.reach(points))

@@ -1,0 +1,29 @@
+"""The command line: arguments and messages only. Heavy modules load inside the command that needs them."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from plgui.cli import commands
+from plgui.cli.arguments import parsed
+from plgui.cli.terminal import say
+from plgui.runtime.errors import PlguiError
+from plgui.runtime.weights import using_weights
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Threads that spin while they wait make torch many times slower on a machine that is doing anything else.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    options = parsed(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with using_weights(options.weights):
+            return int(getattr(commands, options.command)(options))
+    except PlguiError as error:
+        say(f"plgui: {error}")
+        return 1
+    except KeyboardInterrupt:
+        say("plgui: stopped.")
+        return INTERRUPTED

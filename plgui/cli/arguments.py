@@ -1,0 +1,113 @@
+"""Every command's arguments."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from plgui import __version__
+from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS
+from plgui.photo.adjustments import SLIDERS, SOLVERS
+from plgui.runtime.weights import RECIPES
+
+BENCHMARKS = "quality", "speed", "window", "methods", "key-points", "solvers", "secrets"
+
+
+def parsed(words: Sequence[str]) -> argparse.Namespace:
+    """Its `command` names a function of `commands`."""
+    parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
+    if words and words[0] in parsers:
+        return parsers[words[0]]().parse_args(words[1:], argparse.Namespace(command=words[0]))
+    return _window_parser().parse_args(words, argparse.Namespace(command="open_window"))
+
+
+def _window_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="plgui",
+        description="Rescue a hand-held low-light photo. With no command, opens the window.",
+        epilog="commands:\n"
+        "  plgui deblur PHOTO -o OUT.png    restore a photo without the window\n"
+        "  plgui train RECIPE               train one of the weight files\n"
+        "  plgui benchmark WHAT             measure quality, speed or the papers' tables",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
+    parser.add_argument("--version", action="version", version=f"plgui {__version__}")
+    _add_engine(parser)
+    return parser
+
+
+def _deblur_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="plgui deblur", description="Remove a photo's camera shake and noise.")
+    parser.add_argument("photo", type=Path, metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png", help="16-bit sRGB result")
+    known = parser.add_mutually_exclusive_group()
+    known.add_argument("--kernel", type=Path, metavar="K.npy|png", help="use this blur in place of a search")
+    known.add_argument("--denoise-only", action="store_true", help="remove the noise and leave any blur")
+    parser.add_argument("--edits", type=Path, metavar="FILE", help="what the window saved; other flags override it")
+    for name, (_, least, most, meaning) in SLIDERS.items():
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=float, metavar="N", help=f"{least} to {most}: {meaning}"
+        )
+    parser.add_argument("--save-kernel", type=Path, metavar="K.npy|png", help="also write the kernel that was used")
+    parser.add_argument("--photons", type=float, metavar="N", help="the count at white (default: measured)")
+    _add_method(parser)
+    _add_engine(parser)
+    parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
+    return parser
+
+
+def _train_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="plgui train", description="Train a weight file. A stopped run resumes.")
+    parser.add_argument("recipe", choices=RECIPES)
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: RECIPE.safetensors")
+    parser.add_argument(
+        "--images", type=Path, metavar="FOLDER", help="sharp JPEG or PNG photographs (a KTN needs none)"
+    )
+    parser.add_argument("--steps", type=_positive, help="default: as many as made the shipped file")
+    parser.add_argument("--width", type=_positive, help="of the papers' networks: 16 as shipped, 64 as published")
+    _add_engine(parser)
+    return parser
+
+
+def _benchmark_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="plgui benchmark", description="Measure plgui on shots whose answer is known."
+    )
+    parser.add_argument("what", choices=BENCHMARKS)
+    parser.add_argument("--images", type=Path, metavar="FOLDER", help="sharp photographs (default: four built in)")
+    parser.add_argument("--captures", type=Path, metavar="FOLDER", help="real shakes: .npz files, or pairs of pictures")
+    parser.add_argument("--sets", nargs="+", default=[], metavar="NAME", help="only these sets of pictures")
+    parser.add_argument("--rows", nargs="+", default=[], metavar="NAME", help="only these rows of a paper's table")
+    parser.add_argument(
+        "--count", type=_positive, help="pictures in each set (default: 8 for a paper's table, else all)"
+    )
+    parser.add_argument("--steps", type=_positive, help="of each training, for secrets")
+    parser.add_argument("-o", "--output", type=Path, default=Path("plgui-benchmark"), metavar="FOLDER")
+    _add_method(parser)
+    _add_engine(parser)
+    return parser
+
+
+def _add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--method", choices=METHODS, help="how the shake is found; published is the paper's scheme")
+    parser.add_argument("--solver", choices=SOLVERS, help="what restores the picture (default: the method's own)")
+    parser.add_argument("--decoder", choices=DECODERS, help="how the search draws its kernels")
+    parser.add_argument("--key-points", type=int, choices=KEY_POINT_COUNTS, help="of the published method (default: 8)")
+
+
+def _add_engine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: CUDA if it works")
+    parser.add_argument(
+        "--weights",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="use a file from plgui train; may be repeated",
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
