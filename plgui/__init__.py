@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.version import VERSION
 
 if TYPE_CHECKING:
     from plgui.api import Result, deblur
 
 __all__ = ["PlguiError", "Result", "deblur"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 
 def __getattr__(name: str) -> object:

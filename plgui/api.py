@@ -7,17 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
 
 from plgui import pipeline
 from plgui.develop.development import Development
+from plgui.edits.model import Edits
 from plgui.estimate.progress import Verdict
+from plgui.export.options import SUFFIXES, Options, Target
+from plgui.export.writing import Export
 from plgui.photo.adjustments import SLIDERS
-from plgui.photo.reading import photo_of_array, read_photo, with_photons
+from plgui.photo.model import Photo
+from plgui.photo.reading import photo_of_array, read_photo
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.files import check_target
 from plgui.runtime.weights import using_weights
+from plgui.settings import Settings, given
 from plgui.shake.kernel_files import read_kernel
 from plgui.shake.model import Shake, checked_kernel
 from plgui.shake.renderer import THICKNESS
@@ -63,11 +69,16 @@ def deblur(
     device: str = "auto",
     output: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    bits: int = 16,
+    quality: int = 95,
+    colour_space: str = "auto",
+    location: bool = False,
 ) -> Result:
     """Find the camera's shake in a photo, and remove it along with the noise.
 
     Args:
-        image: A RAW, PNG, JPEG, WebP or TIFF file, or a linear float array, H x W or H x W x 3.
+        image: A RAW, PNG, JPEG, WebP, HEIC or TIFF file, or an array of linear light, H x W or H x W x 3. uint8 and
+            uint16 are scaled so that their largest number is 1, and other types are taken as they are.
         photons: The count at value 1. By default the noise is measured from the picture.
         kernel: A known blur, or its .npy or PNG file, to use in place of a search. [[1]] only denoises.
         key_points: A rough path, as (x, y) pairs in pixels, for the search to start from. Or, for the published
@@ -85,53 +96,50 @@ def deblur(
         decoder: How the search turns key points into a kernel: "auto", "ktn" or "exact".
         weights: Files that `plgui train` made, to use in place of the shipped ones.
         device: "auto", "cpu" or "cuda".
-        output: Also write a 16-bit sRGB PNG file here.
+        output: Also write a file here, of the kind that its name says: .png, .tif, .jpg or .dng.
         overwrite: Let `output` replace an existing file. The source is never replaced.
+        bits: 8 or 16, for a PNG or TIFF file.
+        quality: From 1 to 100, for a JPEG file.
+        colour_space: Of the file: "auto", "srgb", "display-p3", "adobe-rgb", "rec2020" or "prophoto".
+        location: Let the file say where the photo was taken.
 
     Raises:
         PlguiError: The input or a setting cannot be used. The message names the cause.
     """
     count, path = (int(key_points), None) if isinstance(key_points, int | np.integer) else (None, key_points)
     sliders = dict(zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True))
-    settings = pipeline.Settings(
+    settings = Settings(
         photons,
         _known(kernel),
         path,
         denoise_only,
-        pipeline.given(name=method, decoder=decoder, key_points=count),
+        given(name=method, decoder=decoder, key_points=count),
         None if edits is None else Path(edits),
-        pipeline.given(solver=solver, **sliders),
+        given(solver=solver, **sliders),
     )
+    source = Path(image) if isinstance(image, str | os.PathLike) else None
+    options = Options(bits, quality, colour_space, location)
+    target = None if output is None else Target(Path(output), source, overwrite, options)
+    if target:
+        check_target(target.path, source, overwrite, SUFFIXES)
     with using_weights(map(Path, [weights] if isinstance(weights, str | os.PathLike) else weights)):
-        return _deblurred(image, settings, device, output, overwrite)
+        processor = choose_device(device)
+        photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
+        return _deblurred(*pipeline.prepared(photo, source, settings), settings, processor, target)
 
 
-def _deblurred(
-    image: str | os.PathLike[str] | Array,
-    settings: pipeline.Settings,
-    device: str,
-    output: str | os.PathLike[str] | None,
-    overwrite: bool,
-) -> Result:
-    source, photons = Path(image) if isinstance(image, str | os.PathLike) else None, settings.photons
-    if output is not None:
-        check_target(Path(output), source, overwrite)
-    processor = choose_device(device)
-    photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
-    if photons is not None:
-        photo = with_photons(photo, photons)
-    chosen = pipeline.edits_for(photo, source, settings)
-    *_, last = pipeline.find_shake(photo, chosen, settings, processor)
+def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.device, target: Target | None) -> Result:
+    development, turn = Development.of(photo, edits.adjustments), photo.orientation
+    export = Export(development, target) if target else None
+    (last,) = deque(pipeline.find_shake(photo, edits, settings, device), maxlen=1)
     assert last.shake is not None
-
-    development, turn, finished = Development.of(photo, chosen.adjustments), photo.orientation, {}
     upright = np.empty((photo.upright_frame.height, photo.upright_frame.width, photo.colours), np.float32)
-    for box, scene in pipeline.restored_tiles(development, last.shake, processor, {}):
+    for box, scene in pipeline.restored_tiles(development, last.shake, device, {}):
         turn.inverse.image(upright)[box.rows, box.columns] = development.linear(scene)
-        if output is not None:
-            finished[box] = scene
-    if output is not None:
-        deque(pipeline.export(development, last.shake, Path(output), processor, finished), maxlen=0)
+        if export:
+            export.add(box, scene)
+    if export:
+        deque(export.write(), maxlen=0)
     path = None if last.shake.key_points is None else turn.offsets(centred(last.shake.key_points))
     picture = upright[..., 0] if photo.colours == 1 else upright
     angles = None if last.shake.angles is None else turn.angles(last.shake.angles)

@@ -3,72 +3,40 @@
 Each long step is a generator: to show progress is to iterate, and to cancel is to stop.
 """
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
 
 from plgui.develop.development import Development
-from plgui.edits.file import read_edits
-from plgui.edits.model import Edits, Identity
+from plgui.edits.model import Edits
+from plgui.edits.store import Store
 from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.published import published_search
 from plgui.estimate.region import choose_region
 from plgui.estimate.search import search
-from plgui.photo.adjustments import Adjustments
+from plgui.export.writing import Export
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.photo.png import encode_png
+from plgui.photo.reading import with_photons
 from plgui.restore.grid import tile_grid
+from plgui.restore.memory import or_on_the_cpu
 from plgui.restore.tiles import restore
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
-from plgui.runtime.files import write_file
+from plgui.settings import Settings
 from plgui.shake.model import STEADY, Shake, checked_key_points
 
 ENCODING_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What a command or a program asked for. It overrides the edit file, and is in the upright orientation."""
-
-    photons: float | None = None
-    kernel: Shake | None = None
-    key_points: object = None
-    denoise_only: bool = False
-    method: Mapping[str, Any] = field(default_factory=dict)
-    """Those fields of a Method that were given."""
-    edit_file: Path | None = None
-    adjustments: Mapping[str, Any] = field(default_factory=dict)
-    """Likewise."""
-
-    def __post_init__(self) -> None:
-        Adjustments(**self.adjustments)
-        if self.photons is not None and not 0 < self.photons < math.inf:
-            raise PlguiError(f"The photons must be a positive number, not {self.photons}.")
-        Method(**{"name": "published", **self.method})
-        if (self.kernel is not None) + (self.key_points is not None) + self.denoise_only > 1:
-            raise PlguiError("Give only one of a kernel, key points and denoise-only.")
-
-
-def given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def edits_for(photo: Photo, source: Path | None, settings: Settings) -> Edits:
-    """What the settings ask of this photo. Its shake is None if that takes a search."""
-    if settings.edit_file is None:
-        edits = Edits(choose_region(photo))
-    elif source is None:
-        raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
-    else:
-        edits = read_edits(settings.edit_file, Identity.of(source, photo), photo.frame)
+def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Photo, Edits]:
+    """The photo, and what the settings ask of it. The shake is None if that takes a search."""
+    photo = photo if settings.photons is None else with_photons(photo, settings.photons)
+    edits = _saved_edits(photo, source, settings) or Edits(choose_region(photo))
     method, adjustments = edits.method, edits.adjustments
     if settings.method.get("name", method.name) != method.name:
         method = Method(settings.method["name"])
@@ -81,7 +49,21 @@ def edits_for(photo: Photo, source: Path | None, settings: Settings) -> Edits:
         edits = replace(edits, shake=replace(settings.kernel, kernel=turned), verdict=None)
     elif (method.name, method.key_points) != (edits.method.name, edits.method.key_points):
         edits = replace(edits, shake=None, verdict=None)
-    return replace(edits, adjustments=adjustments, method=method)
+    return photo, replace(edits, adjustments=adjustments, method=method)
+
+
+def _saved_edits(photo: Photo, source: Path | None, settings: Settings) -> Edits | None:
+    if settings.edit_file is None and not settings.saved_edits:
+        return None
+    if source is None:
+        raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
+    store = Store.of(source, photo)
+    if settings.edit_file:
+        return store.read(settings.edit_file)
+    edits, problem = store.load()
+    if problem and not edits:
+        raise PlguiError(problem)
+    return edits
 
 
 def find_shake(photo: Photo, edits: Edits, settings: Settings, device: torch.device) -> Iterator[Progress]:
@@ -98,8 +80,10 @@ def search_for(photo: Photo, edits: Edits, start: Shake | None, device: torch.de
     """The steps of the edits' method, from nothing or from a user's path."""
     method, pinned = edits.method, frozenset() if start is None else edits.pinned
     if method.name == "published":
-        return published_search(photo, edits.region, device, method, edits.adjustments.solver, start, pinned)
-    return search(photo, edits.region, device, method.decoder, start, pinned, edits.roll_regions)
+        steps = partial(published_search, method=method, solver=edits.adjustments.solver)
+    else:
+        steps = partial(search, decoder=method.decoder, roll_regions=edits.roll_regions)
+    return or_on_the_cpu(partial(steps, photo, edits.region, start=start, pinned=pinned), device)
 
 
 def restored_tiles(
@@ -111,24 +95,13 @@ def restored_tiles(
         yield box, finished[box] if box in finished else restore(photo, shake, box, device, development.adjustments)
 
 
-def export(
-    development: Development, shake: Shake, target: Path, device: torch.device, finished: Mapping[Box, Array]
+def exported(
+    development: Development, shake: Shake, export: Export, device: torch.device, finished: Mapping[Box, Array]
 ) -> Iterator[float]:
-    """Write the PNG file, yielding the share that is done.
-
-    Nothing is written until after the last yield, so a cancelled export leaves no trace.
-    """
-    photo, parts = development.photo, []
-    upright = np.empty(
-        (photo.upright_frame.height, photo.upright_frame.width, 3 + (photo.alpha is not None)), np.uint16
-    )
-    pixels, total = photo.orientation.inverse.image(upright), len(tile_grid(photo.frame))
-    if photo.alpha is not None:
-        pixels[..., 3] = (photo.alpha.clip(0, 1) * 65535).round()
+    """Restore the picture and write it, yielding the share that is done. A cancelled export leaves no trace."""
+    total = len(tile_grid(development.photo.frame))
     for count, (box, scene) in enumerate(restored_tiles(development, shake, device, finished), 1):
-        pixels[box.rows, box.columns, :3] = development.display(scene, np.uint16)
+        export.add(box, scene)
         yield (1 - ENCODING_SHARE) * count / total
-    for part, share in encode_png(upright):
-        parts.append(part)
+    for share in export.write():
         yield 1 - ENCODING_SHARE * (1 - share)
-    write_file(target, parts)

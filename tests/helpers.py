@@ -4,7 +4,10 @@ import cv2
 import numpy as np
 from skimage import data
 
+from plgui.develop.development import Development
 from plgui.photo import srgb
+from plgui.photo.adjustments import Adjustments
+from plgui.photo.reading import read_photo
 from plgui.training.shots import shaken
 
 PATH = np.array([(-7, -6), (-6, -2), (-4, 2), (-1, 4), (2, 4), (5, 3), (7, 4), (8, 6)], np.float32)
@@ -21,6 +24,14 @@ def grey_scene():
 
 def captured(sharp, kernel, photons, seed=0):
     return (np.random.default_rng(seed).poisson(photons * shaken(sharp, kernel).clip(0)) / photons).astype(np.float32)
+
+
+def shown(path):
+    """The upright picture in linear sRGB, with no restoration."""
+    photo = read_photo(path)
+    return photo.orientation.image(
+        Development.of(photo, Adjustments(exposure=0)).linear(photo.interpolated(photo.frame))
+    )
 
 
 def read_png(path):

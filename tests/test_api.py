@@ -62,8 +62,8 @@ def test_a_blank_picture_stays_blank(value):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"image": np.zeros((32, 32), np.uint8)}, "float array"),
-        ({"image": np.zeros((32, 32, 4))}, "float array"),
+        ({"image": np.zeros((32, 32), complex)}, "array of numbers"),
+        ({"image": np.zeros((32, 32, 4))}, "array of numbers"),
         ({"image": np.full((32, 32), np.nan)}, "NaN"),
         ({"image": np.zeros((4, 32))}, "at least 16"),
         ({"image": -np.ones((32, 32))}, "negative"),
@@ -74,6 +74,8 @@ def test_a_blank_picture_stays_blank(value):
         ({"solver": "best"}, "solver"),
         ({"key_points": 4}, "Only the published"),
         ({"key_points": 5, "method": "published"}, "0, 4, 6, 8"),
+        ({"exposure": "bright"}, "exposure"),
+        ({"bits": 12}, "bits"),
         ({"device": "tpu"}, "device"),
         ({"kernel": [[1]], "denoise_only": True}, "only one"),
         ({"key_points": [(0, 0), (9000, 0)]}, "within"),

@@ -88,7 +88,7 @@ def test_each_refusal_is_one_line_that_names_the_cause(tmp_path, bitmap, shot, c
     refusals = [
         ((tmp_path / "cut\noff.dng", "-o", out), "cut off"),
         ((bitmap, "-o", tmp_path / "nowhere" / "out.png"), "folder does not exist"),
-        ((bitmap, "-o", tmp_path / "out.jpg"), "must end in .png"),
+        ((bitmap, "-o", tmp_path / "out.bmp"), "must end in .png"),
         ((bitmap, "-o", out, "--kernel", tmp_path / "code.npy"), "code.npy"),
         ((bitmap, "-o", out, "--kernel", shot.path), "not a whole .npy"),
         ((bitmap, "-o", out, "--edits", bitmap), "damaged"),

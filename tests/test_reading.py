@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import rawpy
 import tifffile
-from helpers import scene
+from helpers import scene, shown
 from PIL import Image, ImageOps
 
 from plgui import PlguiError
@@ -17,14 +17,6 @@ from plgui.photo.reading import read_photo
 from plgui.training.shots import Camera, write_dng
 
 PIXELS = (255 * srgb.encode(scene("chelsea")[:96, 100:228])).round().astype(np.uint8)
-
-
-def shown(path):
-    """The upright picture in linear sRGB, with no restoration."""
-    photo = read_photo(path)
-    return photo.orientation.image(
-        Development.of(photo, Adjustments(exposure=0)).linear(photo.interpolated(photo.frame))
-    )
 
 
 @pytest.mark.parametrize("tile", [BAYER, BAYER[::-1], BAYER[:, ::-1], BAYER[::-1, ::-1], X_TRANS])

@@ -73,7 +73,7 @@ def _grey_file(path: Path) -> Array:
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH) if path.stat().st_size else None
     if pixels is None:
         raise PlguiError(f"Cannot read {path}: it is damaged, or not a picture.")
-    return np.asarray(pixels / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1), np.float32)
+    return np.asarray(pixels / (256**pixels.itemsize - 1 if pixels.dtype.kind == "u" else 1), np.float32)
 
 
 def _centred(kernel: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from plgui.benchmarks.cases import Cases
 from plgui.benchmarks.report import write_json
 from plgui.benchmarks.sheet import Sheet
-from plgui.benchmarks.trial import TRUE_KERNEL, trial
+from plgui.benchmarks.trial import TRUE_KERNEL, Trial, trial
 from plgui.estimate.method import KEY_POINT_COUNTS
 from plgui.photo.adjustments import SOLVERS
 from plgui.runtime.errors import PlguiError
@@ -40,7 +40,8 @@ def compared(
     sheet = Sheet(["truth", *rows])
     yield f"{'':32}" + "".join(f"{heading:>10}" for heading in ("rolled", "aligned", "SSIM", "seconds"))
     for name, cases in sets.items():
-        pictures, columns = list(cases()), []
+        pictures = list(cases())
+        columns: list[list[Trial]] = []
         for row, keywords in rows.items():
             if "kernel" in keywords and pictures[0].kernel is None:
                 if not columns:

@@ -1,16 +1,19 @@
 """The command line: arguments and messages only. Heavy modules load inside the command that needs them."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from plgui.cli import commands
 from plgui.cli.arguments import parsed
-from plgui.cli.terminal import say
+from plgui.cli.deblurring import deblur
+from plgui.cli.terminal import interrupt, say
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.weights import using_weights
 
 INTERRUPTED = 130
+COMMANDS = {"window": commands.open_window, "deblur": deblur, "train": commands.train, "benchmark": commands.benchmark}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,9 +21,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = parsed(sys.argv[1:] if arguments is None else arguments)
+    signal.signal(signal.SIGTERM, interrupt)
     try:
         with using_weights(options.weights):
-            return int(getattr(commands, options.command)(options))
+            return COMMANDS[options.command](options)
     except PlguiError as error:
         say(f"plgui: {error}")
         return 1

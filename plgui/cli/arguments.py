@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plgui import __version__
 from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS
+from plgui.export.options import COLOUR_SPACES, KINDS
 from plgui.photo.adjustments import SLIDERS, SOLVERS
 from plgui.runtime.weights import RECIPES
 
@@ -13,11 +14,10 @@ BENCHMARKS = "quality", "speed", "window", "methods", "key-points", "solvers", "
 
 
 def parsed(words: Sequence[str]) -> argparse.Namespace:
-    """Its `command` names a function of `commands`."""
     parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
     if words and words[0] in parsers:
         return parsers[words[0]]().parse_args(words[1:], argparse.Namespace(command=words[0]))
-    return _window_parser().parse_args(words, argparse.Namespace(command="open_window"))
+    return _window_parser().parse_args(words, argparse.Namespace(command="window"))
 
 
 def _window_parser() -> argparse.ArgumentParser:
@@ -25,12 +25,14 @@ def _window_parser() -> argparse.ArgumentParser:
         prog="plgui",
         description="Rescue a hand-held low-light photo. With no command, opens the window.",
         epilog="commands:\n"
-        "  plgui deblur PHOTO -o OUT.png    restore a photo without the window\n"
+        "  plgui deblur PHOTO... -o OUT     restore photos or folders without the window\n"
         "  plgui train RECIPE               train one of the weight files\n"
         "  plgui benchmark WHAT             measure quality, speed or the papers' tables",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
+    parser.add_argument(
+        "photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW file or a bitmap, or a folder of them"
+    )
     parser.add_argument("--version", action="version", version=f"plgui {__version__}")
     _add_engine(parser)
     return parser
@@ -38,8 +40,12 @@ def _window_parser() -> argparse.ArgumentParser:
 
 def _deblur_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="plgui deblur", description="Remove a photo's camera shake and noise.")
-    parser.add_argument("photo", type=Path, metavar="PHOTO", help="a RAW, PNG, JPEG, WebP or TIFF file")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png", help="16-bit sRGB result")
+    parser.add_argument(
+        "photos", type=Path, nargs="+", metavar="PHOTO", help="RAW files or bitmaps, or folders of them"
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help="a .png, .tif, .jpg or .dng file, or a folder"
+    )
     known = parser.add_mutually_exclusive_group()
     known.add_argument("--kernel", type=Path, metavar="K.npy|png", help="use this blur in place of a search")
     known.add_argument("--denoise-only", action="store_true", help="remove the noise and leave any blur")
@@ -53,6 +59,15 @@ def _deblur_parser() -> argparse.ArgumentParser:
     _add_method(parser)
     _add_engine(parser)
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
+    files = parser.add_argument_group("the files that are written")
+    files.add_argument("--bits", type=int, choices=(8, 16), default=16, help="of PNG and TIFF (default: 16)")
+    files.add_argument("--quality", type=int, default=95, metavar="N", help="of JPEG, from 1 to 100 (default: 95)")
+    files.add_argument("--colour-space", choices=COLOUR_SPACES, default="auto", help=COLOUR_SPACES["auto"])
+    files.add_argument("--location", action="store_true", help="keep the record of where the photo was taken")
+    folders = parser.add_argument_group("folders")
+    folders.add_argument("--format", choices=sorted(set(KINDS.values())), help="default: png")
+    folders.add_argument("--ignore-edits", action="store_true", help="do not use what the window has saved")
+    folders.add_argument("--json", action="store_true", help="print each photo's verdict and times")
     return parser
 
 

@@ -1,12 +1,9 @@
-"""What each command does with its arguments. Each returns the exit status."""
+"""What the smaller commands do with their arguments. Each returns the exit status."""
 
 import argparse
-import signal
 from pathlib import Path
 
-from plgui.cli.terminal import decoders_silenced, interrupt, progress_bar, say
-from plgui.photo.adjustments import SLIDERS
-from plgui.runtime.errors import PlguiError
+from plgui.cli.terminal import progress_bar, say
 from plgui.runtime.files import check_target
 
 
@@ -14,52 +11,6 @@ def open_window(options: argparse.Namespace) -> int:
     from plgui.gui.app import run
 
     return run(options.photo, options.device)
-
-
-def deblur(options: argparse.Namespace) -> int:
-    from plgui.photo.reading import read_photo, with_photons
-    from plgui.shake import kernel_files
-
-    check_target(options.output, options.photo, options.overwrite)
-    if options.save_kernel:
-        check_target(options.save_kernel, options.photo, options.overwrite, kernel_files.SUFFIXES)
-        if options.save_kernel.resolve() == options.output.resolve():
-            raise PlguiError("The kernel and the picture need different names.")
-    kernel = kernel_files.read_kernel(options.kernel) if options.kernel else None
-    with decoders_silenced():
-        photo = read_photo(options.photo)
-
-    from plgui import pipeline
-    from plgui.develop.development import Development
-    from plgui.runtime.device import choose_device
-
-    settings = pipeline.Settings(
-        options.photons,
-        kernel,
-        None,
-        options.denoise_only,
-        pipeline.given(name=options.method, decoder=options.decoder, key_points=options.key_points),
-        options.edits,
-        pipeline.given(**{name: getattr(options, name) for name in (*SLIDERS, "solver")}),
-    )
-    device = choose_device(options.device)
-    if settings.photons is not None:
-        photo = with_photons(photo, settings.photons)
-    edits = pipeline.edits_for(photo, options.photo, settings)
-    signal.signal(signal.SIGTERM, interrupt)
-    with progress_bar("Finding the shake") as bar:
-        for progress in pipeline.find_shake(photo, edits, settings, device):
-            bar.update(progress.fraction - bar.n)
-    assert progress.shake is not None
-    if progress.verdict:
-        say(str(progress.verdict))
-    with progress_bar("Restoring") as bar:
-        development = Development.of(photo, edits.adjustments)
-        for done in pipeline.export(development, progress.shake, options.output, device, {}):
-            bar.update(done - bar.n)
-    if options.save_kernel:
-        kernel_files.write_kernel(options.save_kernel, photo.orientation.image(progress.shake.kernel))
-    return 0
 
 
 def train(options: argparse.Namespace) -> int:
@@ -73,7 +24,6 @@ def train(options: argparse.Namespace) -> int:
     steps, label = options.steps or recipe.steps, {"recipe": options.recipe}
     if options.width:
         label["width"] = str(options.width)
-    signal.signal(signal.SIGTERM, interrupt)
     with progress_bar(f"Training {options.recipe}") as bar:
         for step, loss in train(recipe, steps, output, choose_device(options.device), label):
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)

@@ -1,9 +1,6 @@
 """Messages, progress bars and signals."""
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
@@ -15,19 +12,6 @@ def progress_bar(label: str) -> "tqdm[NoReturn]":
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}{postfix}"
     return tqdm(desc=label, total=1.0 + 1e-9, bar_format=layout, leave=False, disable=None, miniters=0)
-
-
-@contextmanager
-def decoders_silenced() -> Iterator[None]:
-    """LibRaw and libpng print their own complaints, which would bury the one line that explains."""
-    original = os.dup(2)
-    with open(os.devnull, "wb") as sink:
-        os.dup2(sink.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
 
 
 def interrupt(*_: object) -> NoReturn:

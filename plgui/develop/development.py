@@ -1,15 +1,16 @@
-"""White balance, camera colours, exposure and the sRGB curve."""
+"""White balance, camera colours, exposure and the tone curve."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import lru_cache
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from plgui.photo import srgb
 from plgui.photo.adjustments import SLIDERS, UNADJUSTED, Adjustments
+from plgui.photo.colour import SRGB, Space
 from plgui.photo.model import NEAR_CLIP, Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -47,14 +48,19 @@ class Development:
 
     def linear(self, scene: Array) -> Array:
         """Linear sRGB, or grey, for (height, width, colours) sensor values."""
-        return _in_srgb(self.photo, scene, self.adjustments) * np.float32(2**self.exposure)
+        return _in_colour(self.photo, scene, self.adjustments) * np.float32(2**self.exposure)
 
-    def display(self, scene: Array, dtype: type[np.uint8 | np.uint16]) -> Array:
-        """(height, width, 3) sRGB pixels that span the integer type."""
+    @property
+    def white_balance(self) -> Array:
+        """The multipliers of the camera's colours, with the user's warmth and tint."""
+        return np.asarray(self.photo.white_balance * _shifts(self.adjustments))
+
+    def display(self, scene: Array, dtype: type[np.unsignedinteger[Any]], space: Space = SRGB) -> Array:
+        """(height, width, 3) pixels that span the integer type."""
         # The table is indexed by the square root of the light, which makes its steps even to the eye.
-        light = _in_srgb(self.photo, scene, self.adjustments).clip(0, self._white)
+        light = _in_colour(self.photo, scene, self.adjustments, space).clip(0, self._white)
         roots = cv2.multiply(np.sqrt(light, out=light), (TABLE_SIZE - 1) / self._white**0.5, dtype=cv2.CV_16U)
-        pixels = np.atleast_3d(cv2.LUT(roots, self._tables[dtype]))
+        pixels = np.atleast_3d(cv2.LUT(roots, _tone_table(self._white * 2**self.exposure, np.dtype(dtype), space)))
         return np.asarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
 
     @property
@@ -62,19 +68,20 @@ class Development:
         """The sensor value that is shown as the brightest tone."""
         return max(min(self.photo.clip, 1.0), min(2**-self.exposure, self.photo.clip))
 
-    @cached_property
-    def _tables(self) -> dict[type, Array]:
-        top = self._white * 2**self.exposure
-        light = np.linspace(0, 1, TABLE_SIZE) ** 2 * top
-        if top > 1:
-            above, span = (light - KNEE).clip(0) / (1 - KNEE), (top - KNEE) / (1 - KNEE)
-            light = np.minimum(light, KNEE) + (1 - KNEE) * above * (1 + above / span**2) / (1 + above)
-        return {kind: (srgb.encode(light) * np.iinfo(kind).max).round().astype(kind) for kind in (np.uint8, np.uint16)}
+
+@lru_cache(4)
+def _tone_table(top: float, dtype: np.dtype[Any], space: Space) -> Array:
+    light = np.linspace(0, 1, TABLE_SIZE) ** 2 * top
+    if top > 1:
+        above, span = (light - KNEE).clip(0) / (1 - KNEE), (top - KNEE) / (1 - KNEE)
+        light = np.minimum(light, KNEE) + (1 - KNEE) * above * (1 + above / span**2) / (1 + above)
+    return (space.encode(light) * np.iinfo(dtype).max).round().astype(dtype)
 
 
 def neutralising(photo: Photo, spot: Box) -> tuple[float, float]:
     """The warmth and tint that make this part of a colour photo grey."""
-    colour = photo.interpolated(spot.overlap(photo.frame)).mean((0, 1)) * photo.white_balance
+    spot = spot.overlap(photo.frame)
+    colour = photo.unshaded(photo.interpolated(spot), spot).mean((0, 1)) * photo.white_balance
     if colour.min() <= 0 or colour.max() >= NEAR_CLIP * photo.clip:
         raise PlguiError("That spot is too dark or too bright to tell its colour. Pick a plain grey or white surface.")
     stops = np.linalg.lstsq(COLOUR_SHIFTS, np.log2(colour).mean() - np.log2(colour))[0]
@@ -82,18 +89,23 @@ def neutralising(photo: Photo, spot: Box) -> tuple[float, float]:
     return round(float(warmth), 2), round(float(tint), 2)
 
 
-def _in_srgb(photo: Photo, scene: Array, adjustments: Adjustments = UNADJUSTED) -> Array:
+def _in_colour(photo: Photo, scene: Array, adjustments: Adjustments = UNADJUSTED, space: Space = SRGB) -> Array:
     if scene.shape[2] == 1:
         return scene
     # Cutting every colour where the first one saturates keeps blown highlights white and not magenta.
     balanced = np.minimum(cv2.transform(scene, np.diag(photo.white_balance)), photo.clip)
+    return cv2.transform(balanced, space.from_srgb @ photo.to_srgb * _shifts(adjustments))
+
+
+def _shifts(adjustments: Adjustments) -> Array:
+    """What warmth and tint multiply each colour by. They keep the brightness."""
     gains = 2 ** (COLOUR_SHIFTS @ (adjustments.warmth, adjustments.tint))
-    return cv2.transform(balanced, photo.to_srgb * (gains / (srgb.LUMINANCE @ gains) * srgb.LUMINANCE.sum()))
+    return np.asarray(gains / (srgb.LUMINANCE @ gains) * srgb.LUMINANCE.sum())
 
 
 def _automatic_exposure(photo: Photo) -> float:
     """Judged on blocks large enough to average the noise away."""
-    small = _in_srgb(photo, photo.reduced(6 * max(1, min(photo.frame[2:]) // 1200)))
+    small = _in_colour(photo, photo.unshaded(photo.reduced(6 * max(1, min(photo.frame[2:]) // 1200)), photo.frame))
     # Half luminance and half the strongest colour, so that coloured stage light is not burnt out.
     tone = small[..., 0] if photo.colours == 1 else (small @ srgb.LUMINANCE + small.max(axis=2)) / 2
     typical = float(np.sqrt(tone.clip(0)).mean()) ** 2
@@ -104,5 +116,5 @@ def _automatic_exposure(photo: Photo) -> float:
         min(MIDDLE_GREY / typical, HIGHLIGHT_CEILING / highlight),
         min(BRIGHTEST_TYPICAL / typical, 0.9 / peak),
     )
-    gain = max(lifted, stretched, 1 / photo.clip)
+    gain = max(lifted, stretched, 2 ** max(photo.baseline_exposure, 0) / photo.clip)
     return min(math.log2(gain), MOST_STOPS)

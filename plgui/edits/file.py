@@ -1,6 +1,7 @@
 """The edit file, which docs/edit-file.md describes."""
 
 import json
+import stat
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from plgui.edits.migration import onto_the_crop
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import DEFAULT_METHOD, Method
 from plgui.estimate.progress import Finding, Verdict
@@ -43,14 +45,19 @@ def encode(edits: Edits, identity: Identity) -> bytes:
     return ("{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n").encode()
 
 
-def read_edits(path: Path, identity: Identity, frame: Box) -> Edits:
+def read_edits(path: Path, identity: Identity, frame: Box, uncropped: Box | None = None) -> Edits:
     """The edits of the photo with this identity and frame. Any failure is a PlguiError that names the file."""
     try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise PlguiError("it is not an ordinary file")
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise PlguiError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
-        return _decoded(json.loads(data, object_pairs_hook=_without_repeats), identity, frame)
+        document = json.loads(data, object_pairs_hook=_without_repeats)
+        if uncropped and isinstance(document, dict) and document.get("version") in (1, 2):
+            return onto_the_crop(_decoded(document, identity, uncropped.within(uncropped)), uncropped, frame)
+        return _decoded(document, identity, frame)
     except PlguiError as error:
         cause = str(error)[0].lower() + str(error)[1:].rstrip(".")
     except OSError as error:

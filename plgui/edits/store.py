@@ -4,9 +4,11 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from plgui.edits.file import encode, read_edits
 from plgui.edits.model import Edits, Identity
+from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import data_folder, shipped, write_file
@@ -22,15 +24,23 @@ class Store:
     photo: Path
     identity: Identity
     frame: Box
+    uncropped: Box | None = None
+
+    @classmethod
+    def of(cls, path: Path, photo: Photo) -> Self:
+        return cls(path.absolute(), Identity.of(path, photo), photo.frame, photo.uncropped)
+
+    def read(self, place: Path) -> Edits:
+        return read_edits(place, self.identity, self.frame, self.uncropped)
 
     def load(self) -> tuple[Edits | None, str | None]:
         """The latest edits that can be used, and what is wrong with any file that cannot."""
         found, problems = [], []
         for place in filter(os.path.exists, self._places()):
             try:
-                found.append((place.stat().st_mtime_ns, read_edits(place, self.identity, self.frame)))
+                found.append((place.stat().st_mtime_ns, self.read(place)))
             except PlguiError as error:
-                problems.append(f"{error} That file is left as it is, and your edits are kept in {data_folder()}.")
+                problems.append(str(error))
         return max(found, key=lambda entry: entry[0])[1] if found else None, problems[0] if problems else None
 
     def save(self, edits: Edits) -> None:
@@ -38,7 +48,7 @@ class Store:
         for place in self._places():
             try:
                 if os.path.exists(place):
-                    read_edits(place, self.identity, self.frame)
+                    self.read(place)
                     if not os.access(place, os.W_OK):
                         raise PlguiError(f"{place} is read-only.")
                 if place.is_relative_to(data_folder()):
@@ -51,7 +61,11 @@ class Store:
         raise PlguiError(f"Your edits could not be saved. {failure}")
 
     def _places(self) -> list[Path]:
-        stem = self.identity.file_sha256[:32]
-        spares = [data_folder() / "edits" / f"{stem}-{number}{SUFFIX}" for number in range(1, SPARE_PLACES + 1)]
-        ours = self.photo.resolve().parent == shipped("resources", "").resolve()
-        return spares if ours else [self.photo.with_name(self.photo.name + SUFFIX), *spares]
+        return edit_files(self.photo, self.identity.file_sha256)
+
+
+def edit_files(photo: Path, file_sha256: str) -> list[Path]:
+    """Every place where the photo's edits may be, the best first."""
+    spares = [data_folder() / "edits" / f"{file_sha256[:32]}-{number}{SUFFIX}" for number in range(1, SPARE_PLACES + 1)]
+    ours = photo.resolve().parent == shipped("resources", "").resolve()
+    return spares if ours else [photo.with_name(photo.name + SUFFIX), *spares]

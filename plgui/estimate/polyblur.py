@@ -18,7 +18,7 @@ def polyblur_path(blurred: Array, count: int) -> Array:
     """
     angles = np.radians(np.arange(1, 181))
     directions = np.stack([np.cos(angles), -np.sin(angles)], 1).astype(np.float32)  # Anticlockwise, as y points down.
-    slopes = np.stack(np.gradient(blurred)[::-1]).reshape(2, -1)
+    slopes = np.array(np.gradient(blurred)[::-1]).reshape(2, -1)
     steepest = np.array([np.abs(direction @ slopes).max() for direction in directions])
     length = C1 * math.sqrt(max((C0 / max(float(steepest.min()), 1e-6)) ** 2 - SIGMA_B**2, 0))
     distances = np.linspace(-0.5, 0.5, count) * np.clip(length, SHORTEST, LONGEST)

@@ -31,7 +31,11 @@ class Actions:
 
         self.open = action("&Open…", "folder-open-outline", "Ctrl+O", "Open a photo")
         self.sample = action("Open the &sample", "image-outline", "", "Open a shaken photo to try")
-        self.export = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save a full-size PNG")
+        self.previous_photo = action(
+            "Pre&vious photo", "arrow-left", "PgUp Ctrl+Left", "Open the folder's previous photo"
+        )
+        self.next_photo = action("&Next photo", "arrow-right", "PgDown Ctrl+Right", "Open the folder's next photo")
+        self.export = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save as PNG, TIFF, JPEG or linear DNG")
         self.import_kernel = action(
             "&Import a kernel…", "import", "", "Use a known blur, or a lamp cropped from a photo"
         )
@@ -109,7 +113,13 @@ class Actions:
         self.on_points = [self.pin, self.add_point, self.delete_point]
         self.on_path = [self.half_turn, self.turn_left, self.turn_right, self.enlarge, self.shrink]
         self.menus = {
-            "&File": [[self.open, self.sample], [self.export], [self.import_kernel, self.export_kernel], [self.quit]],
+            "&File": [
+                [self.open, self.sample],
+                [self.previous_photo, self.next_photo],
+                [self.export],
+                [self.import_kernel, self.export_kernel],
+                [self.quit],
+            ],
             "&Edit": [[self.undo, self.redo], [self.pick_grey]],
             "&View": [list(self.views.values()), [self.fit, self.actual, self.closer, self.farther], [self.region]],
             "&Shake": [[self.find, self.refine, self.stop], [self.best]],

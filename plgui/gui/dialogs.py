@@ -1,6 +1,7 @@
 """Questions and messages. None blocks, and each shows file names as plain text."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QGridLayou
 from plgui.gui import theme
 from plgui.gui.actions import GESTURES, Actions
 
-SHORTCUT_ROWS = 21
+SHORTCUT_ROWS = 22
 
 
 def choose_source(
@@ -25,23 +26,35 @@ def choose_source(
 
 
 def choose_target(
-    parent: QWidget, title: str, kinds: Mapping[str, str], suggestion: Path, then: Callable[[Path], None]
+    parent: QWidget,
+    title: str,
+    kinds: Mapping[str, tuple[str, ...]],
+    suggestion: Path,
+    then: Callable[[Path, str, bool], None],
+    first: str = "",
+    promised: Collection[Path] = (),
 ) -> None:
-    """`kinds` names each suffix. A name without one gets that of the kind that is chosen."""
+    """`then` gets the path, the kind that was chosen, and whether the user has agreed to replace a file.
+
+    A name without a suffix of any kind gets that of the chosen one. `promised` files are about to be written.
+    """
 
     def consent(name: str) -> None:
-        target = Path(name if name.lower().endswith(tuple(kinds)) else name + filters[dialog.selectedNameFilter()])
-        if target.exists():
-            confirm(parent, f"{target.name} already exists. Replace it?", "Replace", lambda: then(target))
+        kind = filters[dialog.selectedNameFilter()]
+        target = Path(name if name.lower().endswith(sum(kinds.values(), ())) else name + kinds[kind][0])
+        if os.path.lexists(target) or target in promised:
+            confirm(parent, f"{target.name} already exists. Replace it?", "Replace", lambda: then(target, kind, True))
         else:
-            then(target)
+            then(target, kind, False)
 
-    filters = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
+    filters = {f"{kind} ({' '.join('*' + suffix for suffix in suffixes)})": kind for kind, suffixes in kinds.items()}
+    first = first if first in kinds else next(iter(kinds))
     dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog would ask about the name as typed, which may not be the one that is written.
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-    dialog.selectFile(suggestion.name + next(iter(kinds)))
+    dialog.selectNameFilter(list(filters)[list(kinds).index(first)])
+    dialog.selectFile(suggestion.name + kinds[first][0])
     dialog.fileSelected.connect(consent)
     _open(dialog)
 

@@ -1,9 +1,10 @@
-"""The commands of the File menu, and their dialogs."""
+"""Opening photos, stepping through their folder, and kernel files."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from plgui.gui import dialogs, theme
@@ -11,27 +12,35 @@ from plgui.gui.actions import Actions
 from plgui.gui.memory import Memory
 from plgui.gui.picking import Picking
 from plgui.gui.session import Session
-from plgui.gui.worker import Lane
-from plgui.photo.reading import BITMAP_SUFFIXES, RAW_SUFFIXES
+from plgui.photo.folders import SUFFIXES, name_order, photos_in
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import shipped
 
 SAMPLE = shipped("resources", "sample.dng")
 
 
 class FileCommands(QObject):
+    at_the_end = Signal(str)
+
     def __init__(self, window: QWidget, session: Session, picking: Picking, actions: Actions, memory: Memory) -> None:
         super().__init__(window)
         self._window, self._session, self._picking, self._memory = window, session, picking, memory
         self.recent_menu = QMenu("Open &recent", window, icon=theme.icon("history"))
+        self._asked = SAMPLE
         self._fill_recent()
         actions.open.triggered.connect(self._choose_photo)
         actions.sample.triggered.connect(lambda: self.open(SAMPLE))
-        actions.export.triggered.connect(self._export)
+        actions.previous_photo.triggered.connect(lambda: self._step(-1))
+        actions.next_photo.triggered.connect(lambda: self._step(1))
         actions.import_kernel.triggered.connect(self._import_kernel)
         actions.export_kernel.triggered.connect(self._export_kernel)
         session.photo_opened.connect(self._remember)
 
     def open(self, path: Path) -> None:
+        """A photo, or the first one in a folder."""
+        with suppress(PlguiError):
+            path = next(iter(photos_in(path)), path)
+        self._asked = path.absolute()
         if loss := self.at_stake(closing=False):
             dialogs.confirm(self._window, f"{loss} Open another photo?", "Open", partial(self._session.open, path))
         else:
@@ -39,37 +48,38 @@ class FileCommands(QObject):
 
     def at_stake(self, closing: bool) -> str | None:
         """What leaving this photo would lose. An export runs on while another photo is open."""
-        if closing and self._session.worker.busy(Lane.EXPORT):
-            return "The export has not finished."
+        if closing and self._session.exports.queue:
+            return "An export has not finished."
         self._session.finish_gestures()
         self._session.autosave.wait()
         return "Your edits could not be saved." if self._session.autosave.unsaved else None
 
-    @property
-    def _folder(self) -> Path:
-        return next((path.parent for path in self._memory.recent), Path.home())
-
-    def _suggestion(self, ending: str) -> Path:
-        assert self._session.opened is not None
-        return self._folder / f"{self._session.opened.path.stem}-{ending}"
+    def _step(self, direction: int) -> None:
+        """From the file that was last asked for, so that one that cannot be read does not bar the way."""
+        here = name_order(self._asked)
+        try:
+            photos = photos_in(self._asked.parent)[::direction]
+        except PlguiError as error:
+            self._session.failed.emit(str(error))
+            return
+        beyond = (path for path in photos if name_order(path) != here and (name_order(path) > here) == (direction > 0))
+        if path := next(beyond, None):
+            self.open(path)
+        else:
+            self.at_the_end.emit(f"This is the folder's {'last' if direction > 0 else 'first'} photo")
 
     def _choose_photo(self) -> None:
-        suffixes = *RAW_SUFFIXES, *BITMAP_SUFFIXES
-        dialogs.choose_source(self._window, "Open a photo", "Photos", suffixes, self._folder, self.open)
+        dialogs.choose_source(self._window, "Open a photo", "Photos", SUFFIXES, self._memory.folder, self.open)
 
     def _import_kernel(self) -> None:
         then = self._picking.import_kernel
-        dialogs.choose_source(self._window, "Import a kernel", "Kernels", ("npy", "png"), self._folder, then)
-
-    def _export(self) -> None:
-        kinds = {".png": "PNG pictures"}
-        dialogs.choose_target(
-            self._window, "Export as 16-bit PNG", kinds, self._suggestion("sharp"), self._session.export
-        )
+        dialogs.choose_source(self._window, "Import a kernel", "Kernels", ("npy", "png"), self._memory.folder, then)
 
     def _export_kernel(self) -> None:
-        kinds, then = {".npy": "NumPy arrays", ".png": "PNG pictures"}, self._picking.export_kernel
-        dialogs.choose_target(self._window, "Export the kernel", kinds, self._suggestion("kernel"), then)
+        assert self._session.opened is not None
+        kinds, then = {"NumPy array": (".npy",), "PNG": (".png",)}, self._picking.export_kernel
+        suggestion = self._memory.folder / f"{self._session.opened.path.stem}-kernel"
+        dialogs.choose_target(self._window, "Export the kernel", kinds, suggestion, lambda path, *_: then(path))
 
     def _remember(self) -> None:
         assert self._session.opened is not None
@@ -82,12 +92,9 @@ class FileCommands(QObject):
         self._fill_recent()
 
     def _fill_recent(self) -> None:
-        for action in self.recent_menu.actions():
-            self.recent_menu.removeAction(action)
-            action.deleteLater()
+        theme.empty(self.recent_menu)
         for path in self._memory.recent:
-            # In a menu, & marks a key and a tab starts the shortcut's column.
-            text = f"{path.name} — {path.parent.name}".replace("&", "&&").replace("\t", " ")
+            text = theme.menu_text(f"{path.name} — {path.parent.name}")
             self.recent_menu.addAction(text).triggered.connect(lambda _=False, path=path: self.open(path))
         self.recent_menu.addSeparator()
         self.recent_menu.addAction("&Clear the list").triggered.connect(self._clear_recent)

@@ -11,17 +11,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from plgui.develop.development import Development
-from plgui.edits.model import Edits, Identity
+from plgui.edits.model import Edits
 from plgui.edits.store import Store
 from plgui.estimate.loss import Loss
 from plgui.estimate.progress import Progress
 from plgui.estimate.region import choose_region, choose_roll_regions
+from plgui.export.options import Target
 from plgui.gui.patch import Patch
+from plgui.photo.isolation import Reader
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.photo.reading import read_photo
 from plgui.runtime.arrays import Array
-from plgui.runtime.files import check_target
+from plgui.runtime.files import data_folder
 from plgui.runtime.loading import load_torch
 from plgui.shake.model import Shake
 
@@ -54,13 +55,14 @@ def once(work: Callable[[], Item]) -> Iterator[Item]:
     yield work()
 
 
-def open_photo(path: Path, earlier_saved: Callable[[], None]) -> Iterator[Opened]:
-    photo = read_photo(path)
+def open_photo(path: Path, reader: Reader, earlier_saved: Callable[[], None]) -> Iterator[Opened]:
+    photo = reader.read(path)
     factor = photo.cell * max(1, round(max(photo.frame[2:]) / OVERVIEW_SIDE / photo.cell))
-    overview = Patch.of(photo, photo.frame, photo.reduced(min(factor, *photo.frame[2:])))
-    store = Store(path.absolute(), Identity.of(path, photo), photo.frame)
+    overview = Patch.of(photo, photo.frame, photo.unshaded(photo.reduced(min(factor, *photo.frame[2:])), photo.frame))
+    store = Store.of(path, photo)
     earlier_saved()
     edits, problem = store.load()
+    problem = problem and f"{problem} That file is left as it is, and your edits are kept in {data_folder()}."
     yield Opened(path, Development.of(photo), overview, store, edits or Edits(choose_region(photo)), problem)
 
 
@@ -74,9 +76,13 @@ def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
 
 def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> Iterator[tuple[Shake, Loss]]:
     from plgui.estimate.search import reblurring_losses
+    from plgui.restore.memory import or_on_the_cpu
     from plgui.runtime.device import choose_device
 
-    yield from zip(shakes, reblurring_losses(photo, region, shakes, choose_device(device)), strict=True)
+    yield from or_on_the_cpu(
+        lambda processor: zip(shakes, reblurring_losses(photo, region, shakes, processor), strict=True),
+        choose_device(device),
+    )
 
 
 def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iterator[Progress]:
@@ -87,13 +93,13 @@ def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iter
 
 
 def export(
-    source: Path, development: Development, shake: Shake, target: Path, device: str, finished: Mapping[Box, Array]
+    development: Development, shake: Shake, target: Target, device: str, finished: Mapping[Box, Array]
 ) -> Iterator[float]:
     from plgui import pipeline
+    from plgui.export.writing import Export
     from plgui.runtime.device import choose_device
 
-    check_target(target, source, overwrite=True)  # The dialog has asked.
-    yield from pipeline.export(development, shake, target, choose_device(device), finished)
+    yield from pipeline.exported(development, shake, Export(development, target), choose_device(device), finished)
 
 
 @lru_cache(1)

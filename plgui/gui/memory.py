@@ -1,4 +1,4 @@
-"""What the window remembers between runs: its layout, and the recent photos."""
+"""What the window remembers between runs: its layout, the recent photos, and the kind of export."""
 
 from pathlib import Path
 
@@ -22,6 +22,19 @@ class Memory:
     @recent.setter
     def recent(self, paths: list[Path]) -> None:
         self._settings.setValue("recent", [str(path) for path in dict.fromkeys(paths)][:MOST_RECENT])
+
+    @property
+    def folder(self) -> Path:
+        """Of the latest photo."""
+        return next((path.parent for path in self.recent), Path.home())
+
+    @property
+    def export_kind(self) -> str:
+        return str(self._settings.value("export_kind", ""))
+
+    @export_kind.setter
+    def export_kind(self, kind: str) -> None:
+        self._settings.setValue("export_kind", kind)
 
     def restore_layout(self, window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
         for name, restore in (("geometry", window.restoreGeometry), ("splitter", splitter.restoreState)):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolButton, QWid
 from plgui.gui.actions import Actions
 
 
-def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, methods: QMenu) -> None:
+def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, export_options: QMenu, methods: QMenu) -> None:
     for title, groups in actions.menus.items():
         menu = window.menuBar().addMenu(title)
         menu.setToolTipsVisible(True)
@@ -15,6 +15,7 @@ def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, methods: QMe
             menu.addActions(group)
         if actions.sample in menu.actions():
             menu.insertMenu(actions.sample, recent)
+            menu.insertMenu(menu.actions()[menu.actions().index(actions.export) + 1], export_options)
         if actions.shortcuts in menu.actions():
             window.menuBar().insertMenu(menu.menuAction(), methods)
 
@@ -25,11 +26,15 @@ def add_tool_bar(window: QMainWindow, actions: Actions) -> None:
     bar.toggleViewAction().setVisible(False)
     bar.setIconSize(QSize(20, 20))
     bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    for group in ([actions.open], [actions.undo, actions.redo], list(actions.views.values())):
+    for group in (
+        [actions.open, actions.previous_photo, actions.next_photo],
+        [actions.undo, actions.redo],
+        list(actions.views.values()),
+    ):
         bar.addActions(group)
         bar.addSeparator()
     bar.addActions([actions.fit, actions.actual, actions.region])
-    for action in (actions.undo, actions.redo):
+    for action in (actions.previous_photo, actions.next_photo, actions.undo, actions.redo):
         if isinstance(button := bar.widgetForAction(action), QToolButton):
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
     spacer = QWidget()

@@ -23,6 +23,8 @@ from plgui.shake.model import Shake
 from plgui.shake.renderer import reduced_kernel
 
 if TYPE_CHECKING:
+    import torch
+
     from plgui.restore.draft import Drafter
 
 DRAFT_PIXELS = 750_000
@@ -81,7 +83,7 @@ def frames(orders: Mapping[str, Order]) -> Iterator[dict[str, Frame]]:
 
 def original_tiles(photo: Photo, boxes: Sequence[Box]) -> Iterator[tuple[Box, Patch]]:
     for box in boxes:
-        yield box, Patch.of(photo, box, photo.interpolated(box))
+        yield box, Patch.of(photo, box, photo.unshaded(photo.interpolated(box), box))
 
 
 def solved(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[Patch]:
@@ -100,11 +102,18 @@ def solved(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> 
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
     """`base` orders the unsharpened picture that is drafted from, and `denoised` says which kind it is."""
+    from plgui.restore.memory import or_on_the_cpu
+    from plgui.runtime.device import choose_device
+
     scale = min(base.scale, math.sqrt(DRAFT_PIXELS / (base.area.width * base.area.height)))
     middle = photo.orientation.inverse.box(base.area, photo.upright_frame).middle - photo.frame.middle
     kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / scale)
-    drafter = _drafter(photo, base._replace(scale=scale), denoised, device)
-    yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
+
+    def drafted(processor: "torch.device") -> Iterator[Patch]:
+        drafter = _drafter(photo, base._replace(scale=scale), denoised, processor)
+        yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
+
+    yield from or_on_the_cpu(drafted, choose_device(device))
 
 
 def forget_drafts() -> None:
@@ -112,14 +121,13 @@ def forget_drafts() -> None:
 
 
 @lru_cache(1)
-def _drafter(photo: Photo, base: Order, denoised: bool, device: str) -> "Drafter":
+def _drafter(photo: Photo, base: Order, denoised: bool, device: "torch.device") -> "Drafter":
     from plgui.restore.draft import Drafter
-    from plgui.runtime.device import choose_device
 
     count = max(photo.mean_count, 0.05)
     noise = (count + photo.noise.read) / count**2 * base.scale**2 * photo.colours / photo.samples.shape[2]
     picture = assembled(base.patches, base.area, base.scale, photo.colours)
-    return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), choose_device(device))
+    return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), device)
 
 
 def _pixels(order: Order) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,15 @@ from PySide6.QtCore import QObject, Signal
 from plgui.edits.model import Edits
 from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import Progress, Stage
+from plgui.export.options import DEFAULT_OPTIONS, Options, Target
 from plgui.gui import jobs
 from plgui.gui.autosave import Autosave
+from plgui.gui.exports import Exports, Queued
 from plgui.gui.history import SHAKE_FIELDS, History
 from plgui.gui.preview import Preview
 from plgui.gui.scores import Scores
 from plgui.gui.worker import Lane, Worker
+from plgui.photo.isolation import Reader
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
@@ -38,7 +40,6 @@ class Session(QObject):
     status_changed = Signal()
     engine_started = Signal(str, object)
     """With the device's name, and a warning or None."""
-    exported = Signal(Path)
     failed = Signal(str)
 
     def __init__(self, device: str = "auto", parent: QObject | None = None) -> None:
@@ -48,11 +49,13 @@ class Session(QObject):
         self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
         self.opened: jobs.Opened | None = None
         self.progress = Progress(Stage.INITIALIZE, 0)
-        self.export_share = 0.0
+        self.exports, self._reader = Exports(self.worker, device, self), Reader()
         self._steering, self._label = False, ""
         self._start: Shake | None = None
         self.worker.lanes_changed.connect(self.status_changed)
         self.worker.failed.connect(self._on_failure)
+        self.exports.changed.connect(self.status_changed)
+        self.exports.finished.connect(self._on_exported)
         self.autosave.failed.connect(self.failed)
         self.history.committed.connect(self._save)
 
@@ -87,6 +90,12 @@ class Session(QObject):
         return self.worker.busy(Lane.SEARCH)
 
     @property
+    def running_export(self) -> Queued | None:
+        """Only if it is of this photo, so that Stop never costs another's."""
+        source = self.opened and self.opened.path
+        return next((export for export in self.exports.queue[:1] if export.target.source == source), None)
+
+    @property
     def next_undo(self) -> str | None:
         """A search or a drag that is still going on is the first thing that undo takes back."""
         return self._label if self.searching or self.edits != self.history.kept else self.history.next_undo
@@ -100,12 +109,13 @@ class Session(QObject):
 
     def open(self, path: Path) -> None:
         """The photo that is open stays as it is unless the new one can be read."""
-        self.worker.submit(Lane.OPEN, jobs.open_photo(path, self.autosave.wait), self._on_opened)
+        self.worker.submit(Lane.OPEN, jobs.open_photo(path, self._reader, self.autosave.wait), self._on_opened)
 
     def close(self) -> None:
         self.finish_gestures()
         self.worker.shut_down()
         self.autosave.close()
+        self._reader.close()
 
     def find_shake(self) -> None:
         self._search(None)
@@ -122,7 +132,8 @@ class Session(QObject):
             self._end_search()
             self._show()
         elif self.opened:
-            self.worker.cancel(Lane.EXPORT)
+            if export := self.running_export:
+                self.exports.cancel(export)
             self.preview.pause()
 
     def undo(self) -> None:
@@ -182,14 +193,13 @@ class Session(QObject):
     def set_roll_regions(self, regions: Sequence[Box], label: str) -> None:
         self._change_regions(label, roll_regions=tuple(map(self._on_sensor, regions)))
 
-    def export(self, target: Path) -> None:
+    def export(self, path: Path, options: Options = DEFAULT_OPTIONS, overwrite: bool = True) -> None:
         """Write what is on show. A running search stops first, so that the two cannot differ."""
         assert self.opened is not None
         self._end_search()
         self._show()
-        self.export_share, preview = 0.0, self.preview
-        job = jobs.export(self.opened.path, preview.development, self.shake, target, self._device, preview.finished)
-        self.worker.submit(Lane.EXPORT, job, self._on_export_step, partial(self._on_exported, target))
+        target = Target(path, self.opened.path, overwrite, options)
+        self.exports.add(Queued(self.preview.development, self.shake, target, self.preview.finished))
 
     def finish_gestures(self) -> None:
         self._steering = False
@@ -284,12 +294,7 @@ class Session(QObject):
             self.scores.offer(progress.runners_up)
         self._show(progress.stage)
 
-    def _on_export_step(self, share: float) -> None:
-        self.export_share = share
-        self.status_changed.emit()
-
-    def _on_exported(self, target: Path) -> None:
-        self.exported.emit(target)
+    def _on_exported(self) -> None:
         self._show()
 
     def _on_failure(self, lane: Lane, message: str) -> None:

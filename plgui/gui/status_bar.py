@@ -4,25 +4,28 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from plgui.estimate.method import METHODS
 from plgui.gui import theme
+from plgui.gui.exports import Exports
+from plgui.gui.queue_button import QueueButton
 from plgui.gui.session import Session
 from plgui.gui.worker import Lane
 from plgui.photo.adjustments import SOLVERS
 
 
 class StatusBar(QStatusBar):
-    def __init__(self) -> None:
+    def __init__(self, exports: Exports) -> None:
         super().__init__()
         self.setSizeGripEnabled(False)
         self.stage, self.photons, self.zoom, self.device = theme.label(), *(theme.label(role="hint") for _ in range(3))
         self.stage.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.method = theme.label(role="hint")
+        self.queue, self.method = QueueButton(exports), theme.label(role="hint")
         self.photons.setToolTip("How much light an average pixel caught, measured from the noise")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setFixedWidth(180)
         self.progress.setAccessibleName("Progress")
         self.addWidget(self.stage, 1)
-        for widget in (self.progress, self.method, self.photons, self.zoom, self.device):
+        for widget in (self.progress, self.queue, self.method, self.photons, self.zoom, self.device):
             self.addPermanentWidget(widget)
+        self.queue.show_queue()
         self.notice = ""
         """What to say in place of "Ready", until the next search or export."""
 
@@ -47,7 +50,7 @@ class StatusBar(QStatusBar):
         if session.searching:
             return f"{session.progress.stage.value}…", session.progress.fraction
         if busy(Lane.EXPORT):
-            return "Exporting…", session.export_share
+            return "Exporting…", session.exports.share
         if busy(Lane.IN_VIEW, Lane.OUT_OF_VIEW):
             return self.notice or "Restoring at full quality…", session.preview.share_finished
         return self.notice or "Ready", None

@@ -5,7 +5,7 @@ from functools import cache
 import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QApplication, QLabel, QMenu, QSizePolicy, QToolButton
 
 BACKDROP = "#141414"
 PANEL = "#212121"
@@ -78,6 +78,18 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
     return widget
+
+
+def menu_text(text: str) -> str:
+    """In a menu, & marks a key and a tab starts the shortcut's column."""
+    return text.replace("&", "&&").replace("\t", " ")
+
+
+def empty(menu: QMenu) -> None:
+    """Safe even while one of its actions is being handled."""
+    for action in menu.actions():
+        menu.removeAction(action)
+        action.deleteLater()
 
 
 def button(action: QAction, text: bool = True, wide: bool = False) -> QToolButton:

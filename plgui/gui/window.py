@@ -12,11 +12,13 @@ from plgui.gui import dialogs, theme
 from plgui.gui.actions import Actions
 from plgui.gui.adjust_panel import AdjustPanel
 from plgui.gui.canvas import Canvas
+from plgui.gui.export_commands import ExportCommands
 from plgui.gui.files import FileCommands
 from plgui.gui.frame_panel import FramePanel
 from plgui.gui.memory import Memory
 from plgui.gui.menus import add_menus, add_tool_bar
 from plgui.gui.method_menu import MethodMenu
+from plgui.gui.notices import Notices
 from plgui.gui.overlays import Marks
 from plgui.gui.picking import Picking
 from plgui.gui.rendering import View
@@ -39,11 +41,17 @@ class MainWindow(QMainWindow):
         self.session, self.commands, self._memory = Session(device, self), Actions(self), Memory()
         self._picking = Picking(self.session)
         self.files = FileCommands(self, self.session, self._picking, self.commands, self._memory)
-        self.canvas, self.status, self.warning = Canvas(), StatusBar(), theme.label(role="warning", wrap=True)
+        self.canvas, self.status, self.warning = (
+            Canvas(),
+            StatusBar(self.session.exports),
+            theme.label(role="warning", wrap=True),
+        )
         self.welcome = Welcome(self.commands.open, self.commands.sample, self.files.recent_menu)
         self.panel = ShakePanel(self.session, self.commands)
         self.sliders = AdjustPanel(self.session, self.commands.pick_grey)
         self.frame_panel = FramePanel(self.session, self.commands)
+        self.export_commands = ExportCommands(self, self.session, self.commands.export, self._memory)
+        self._notices = Notices(self)
         self.method_menu = MethodMenu(self, self.session)
         self._may_close = self._glancing = False
         self._lay_out()
@@ -91,6 +99,7 @@ class MainWindow(QMainWindow):
             self._memory.save_layout(self, self.splitter, self.tabs)
             self.hide()
             self.session.close()
+            self._notices.close()
 
     def _lay_out(self) -> None:
         self.tabs = QTabWidget(documentMode=True)
@@ -115,7 +124,7 @@ class MainWindow(QMainWindow):
         layout.addWidget(self._pages, 1)
         self.warning.hide()
         self.setStatusBar(self.status)
-        add_menus(self, self.commands, self.files.recent_menu, self.method_menu)
+        add_menus(self, self.commands, self.files.recent_menu, self.export_commands.menu, self.method_menu)
         add_tool_bar(self, self.commands)
 
     def _connect(self) -> None:
@@ -147,7 +156,9 @@ class MainWindow(QMainWindow):
         session.status_changed.connect(self._show_status)
         session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
         session.engine_started.connect(self._show_engine)
-        session.exported.connect(self._show_exported)
+        session.exports.finished.connect(self._show_exported)
+        self._notices.arrived.connect(self._show_warning)
+        self.files.at_the_end.connect(self._show_notice)
         session.failed.connect(self._show_failure)
         self._picking.kernel_exported.connect(self._show_exported)
         self._picking.streak_found.connect(self.panel.show_streak)
@@ -198,10 +209,10 @@ class MainWindow(QMainWindow):
 
     def _show_status(self) -> None:
         session, actions, busy = self.session, self.commands, self.session.worker.busy
-        actions.export.setEnabled(session.opened is not None and not busy(Lane.EXPORT))
-        stoppable = busy(Lane.OPEN, Lane.SEARCH, Lane.EXPORT, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
+        exporting = session.running_export is not None
+        stoppable = exporting or busy(Lane.OPEN, Lane.SEARCH, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
         actions.stop.setEnabled(stoppable or actions.tool_group.checkedAction() is not None)
-        actions.stop.setText("&Cancel" if busy(Lane.EXPORT) and not session.searching else "&Stop")
+        actions.stop.setText("&Cancel" if exporting and not session.searching else "&Stop")
         for action, verb, step in (
             (actions.undo, "Undo", session.next_undo),
             (actions.redo, "Redo", session.history.next_redo),
@@ -254,11 +265,17 @@ class MainWindow(QMainWindow):
 
     def _show_engine(self, device: str, warning: str | None) -> None:
         self.status.device.setText(device)
+        self._show_warning(warning)
+
+    def _show_warning(self, warning: str | None) -> None:
         self.warning.setText(warning or "")
         self.warning.setVisible(warning is not None)
 
     def _show_exported(self, target: Path) -> None:
-        self.status.notice = f"Exported {target}"
+        self._show_notice(f"Exported {target}")
+
+    def _show_notice(self, text: str) -> None:
+        self.status.notice = text
         self._show_status()
 
     def _show_failure(self, message: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
-from plgui.runtime.errors import PlguiError
+from plgui.runtime.errors import PlguiError, explained
 from plgui.runtime.interruption import Interrupted, still_wanted
 
 Item = TypeVar("Item")
@@ -48,12 +48,12 @@ class _Job:
 class _Thread(QThread):
     def __init__(self, work: Callable[[], None], parent: QObject) -> None:
         super().__init__(parent)
-        self._work = partial(copy_context().run, work)  # The context says which weights to use.
+        self._work, self._context = work, copy_context()  # The context says which weights to use.
         self.setStackSize(16 << 20)  # Importing torch overflows the half megabyte that macOS gives a thread.
         self.start()
 
     def run(self) -> None:
-        self._work()
+        self._context.run(self._work)
 
 
 class Worker(QObject):
@@ -130,7 +130,7 @@ class Worker(QObject):
                 failure = str(error)
             except Exception as error:  # The thread has to outlive any fault in a job.
                 logging.getLogger(__name__).exception("The %s job failed", job.lane.name)
-                failure = f"Something went wrong ({type(error).__name__}: {error})."
+                failure = explained(error, "this photo")
             with self._lock:
                 self._stepping.remove(job)
                 if ended and self._current(job):

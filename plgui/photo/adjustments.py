@@ -1,6 +1,7 @@
 """The photographer's sliders, brush and solver. The window, flags, keywords and edit file all take them from here."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import NamedTuple
 
 from plgui.runtime.errors import PlguiError, check_choice
@@ -50,7 +51,9 @@ class Adjustments:
     def __post_init__(self) -> None:
         check_choice("solver", self.solver, SOLVERS)
         for name, (_, least, most, _) in SLIDERS.items():
-            if (value := getattr(self, name)) is not None and not least <= value <= most:
+            if (value := getattr(self, name)) is not None and not (
+                isinstance(value, Real) and least <= float(value) <= most
+            ):
                 raise PlguiError(f"The {name.replace('_', ' ')} must be from {least} to {most}, not {value}.")
 
     @property

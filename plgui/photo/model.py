@@ -8,9 +8,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from plgui.photo.metadata import Metadata
 from plgui.photo.mosaic import INTERPOLATION_TAPS, repeated, seen_map
 from plgui.photo.noise import Noise
 from plgui.photo.orientation import Box, Orientation
+from plgui.photo.shading import Shading
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.interruption import check_in
@@ -43,6 +45,14 @@ class Photo:
     """(height, width) opacity from 0 to 1, passed through to the export."""
     fingerprint: str | None = None
     """Of the samples before they were mended, if they were."""
+    daylight_balance: Array = field(default_factory=lambda: np.ones(3, np.float32))
+    """The multipliers for daylight, to which `to_srgb` is scaled."""
+    baseline_exposure: float = 0.0
+    """The stops by which the camera meant the picture to be brightened."""
+    shading: Shading | None = None
+    uncropped: Box | None = None
+    """Where the whole sensor lies, if the file's own crop has been applied."""
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def frame(self) -> Box:
@@ -122,7 +132,24 @@ class Photo:
         """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""
         averaged = factor**2 * self.samples.shape[2] / self.colours
         noise = Noise(self.noise.photons * averaged, self.noise.read * averaged, self.noise.processed)
-        return replace(self, samples=self.reduced(factor, box), noise=noise, tile=None, alpha=None)
+        shading = self.shading and self.shading.within(box, factor)
+        return replace(self, samples=self.reduced(factor, box), noise=noise, tile=None, alpha=None, shading=shading)
+
+    def cropped(self, box: Box) -> "Photo":
+        samples, shading = self.samples[box.rows, box.columns].copy(), self.shading and self.shading.within(box)
+        fingerprint = self.fingerprint or fingerprint_of(self.samples)
+        return replace(
+            self,
+            samples=samples,
+            tile=self.tile_at(box),
+            shading=shading,
+            fingerprint=fingerprint,
+            uncropped=self.frame.within(box),
+        )
+
+    def unshaded(self, values: Array, box: Box) -> Array:
+        """Values that cover a box, at any resolution, with the lens's shading undone. The last step before colour."""
+        return self.shading.applied(values, box) if self.shading else values
 
     def interpolated(self, box: Box) -> Array:
         """(height, width, colours): the box as it was shot, with a mosaic's missing colours plainly filled in."""

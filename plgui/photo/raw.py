@@ -1,44 +1,75 @@
 """RAW files, as linear sensor samples that are not clipped at black."""
 
 import math
+import os
 from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 import rawpy
-import tifffile
 
 from plgui.photo.banding import remove_banding
 from plgui.photo.censoring import black_floor, restore_shadows
 from plgui.photo.defects import medians, repair_hot_pixels, repair_other_pixels
-from plgui.photo.model import Photo, check_size, fingerprint_of
+from plgui.photo.model import MIN_SIDE, Photo, check_size, fingerprint_of
 from plgui.photo.mosaic import repeated
 from plgui.photo.noise import Noise, measure_noise
-from plgui.photo.orientation import Orientation
+from plgui.photo.orientation import Box, Orientation
+from plgui.photo.raw_metadata import raw_metadata
+from plgui.photo.raw_tags import RawTags, raw_tags
+from plgui.photo.shading import shading_of
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 
 UNDECODABLE = "the RAW data is cut off, damaged or in an unsupported format; if it opens elsewhere, convert it to DNG"
 
-NOISE_PROFILE = 51041
+LINEAR = {
+    "gamma": (1, 1),
+    "no_auto_bright": True,
+    "adjust_maximum_thr": 0,
+    "use_camera_wb": True,
+    "output_bps": 16,
+    "user_flip": 0,
+}
 FEWEST_CLIPPED = 15
 """A pile of this many samples at the very top is saturation, and not just the brightest thing in the scene."""
 
 
-def read_raw(file: BinaryIO) -> Photo | None:
-    """The photo, or None if LibRaw does not know the format."""
+def read_raw(file: BinaryIO, named_raw: bool) -> Photo | None:
+    """The photo, or None if the file is of another kind."""
+    tags = raw_tags(file)
+    # Most RAW formats are TIFF files too, whose first picture is only a preview and must not be taken instead.
+    surely_raw = named_raw and (tags.names_a_maker or not tags.bitmap)
     with rawpy.RawPy() as raw:
         try:
-            raw.open_buffer(file)
-        except rawpy.LibRawError:
+            # Given bytes, rawpy would read all of them before it looked at the header. It takes only UTF-8 names.
+            raw.open_file(f"/dev/fd/{file.fileno()}" if os.name == "posix" else str(file.name))
+        except rawpy.LibRawError as error:
+            if surely_raw:
+                raise PlguiError(UNDECODABLE) from error
             return None
+        if not surely_raw and tags.bitmap == (raw.sizes.raw_width, raw.sizes.raw_height):
+            return None
+        check_size(raw.sizes.width, raw.sizes.height)
         try:
-            check_size(raw.sizes.width, raw.sizes.height)
             raw.unpack()
-            return _photo(raw, _noise_profile(file))
+            visible = Box(0, 0, raw.sizes.width, raw.sizes.height)
+            if tags.cut_off:
+                raise PlguiError("it is cut off")
+            photo = _photo(raw, tags.noise_profile)
         except rawpy.LibRawError as error:
             raise PlguiError(UNDECODABLE) from error
+        return _as_tagged(replace(photo, metadata=raw_metadata(raw, file)), tags, visible)
+
+
+def _as_tagged(photo: Photo, tags: RawTags, visible: Box) -> Photo:
+    """With a DNG's gain map, baseline exposure and crop. Where LibRaw has stretched the pixels, so is the crop."""
+    shading = shading_of(tags.opcode_lists, photo.frame, photo.tile, photo.colours) if photo.frame == visible else None
+    photo = replace(photo, shading=shading, baseline_exposure=tags.baseline_exposure)
+    stretch = np.tile(np.divide(photo.frame[2:], visible[2:]), 2)
+    crop = Box(*(stretch * (tags.crop or visible)).round().astype(int).tolist()).overlap(photo.frame)
+    return photo if crop == photo.frame or min(crop[2:]) < MIN_SIDE else photo.cropped(crop)
 
 
 def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
@@ -49,6 +80,8 @@ def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
     # A SuperCCD's picture lies diagonally, on a canvas that is larger than its data.
     upright_grid = sizes.pixel_aspect == 1 and sizes.height <= sizes.raw_height and sizes.width <= sizes.raw_width
     mosaic = tile is not None and len(np.unique(tile)) == 3
+    if tile is not None and not mosaic:
+        raise PlguiError("LibRaw misreads its colour filter pattern; convert it to a linear DNG")
     if not upright_grid or not (mosaic or raw.num_colors == 1 or (stacked and raw.num_colors == 3)):
         return _developed_by_libraw(raw, orientation)
 
@@ -65,7 +98,13 @@ def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
     noise = measure_noise(samples, tile, clip, floor=floor, profile=profile)
     fingerprint = _repair(samples, period, noise, floor)
     photo = Photo(samples, noise, tile, clip, orientation, fingerprint=fingerprint)
-    return photo if raw.num_colors == 1 else replace(photo, white_balance=_white_balance(raw), to_srgb=_to_srgb(raw))
+    if raw.num_colors == 1:
+        return photo
+    as_shot, daylight = (
+        _balance(raw.camera_whitebalance, raw.daylight_whitebalance),
+        _balance(raw.daylight_whitebalance),
+    )
+    return replace(photo, white_balance=as_shot, daylight_balance=daylight, to_srgb=_to_srgb(raw))
 
 
 def _repair(samples: Array, period: int, noise: Noise, floor: float) -> str:
@@ -91,21 +130,6 @@ def _repair(samples: Array, period: int, noise: Noise, floor: float) -> str:
     return fingerprint
 
 
-def _noise_profile(file: BinaryIO) -> tuple[float, float] | None:
-    """The slope and intercept of variance against value that a DNG file states, for green if it has one per colour."""
-    file.seek(0)
-    try:
-        with tifffile.TiffFile(file) as tiff:
-            first = tiff.pages.first
-            pages = (first, *(first.pages or ())) if first.is_dng else ()
-            stated = [page.tags[NOISE_PROFILE].value for page in pages if NOISE_PROFILE in page.tags]
-        pairs = np.reshape(stated[-1], (-1, 2))
-    except Exception:  # It is only a hint, and most RAW files have none or are no TIFF files.
-        return None
-    slope, intercept = pairs[len(pairs) // 2].tolist()
-    return (slope, max(intercept, 0.0)) if slope > 0 else None
-
-
 def _colour_indices(raw: Any) -> Array:
     """The tile from the visible corner, with 3 for Bayer's second green. `raw_pattern` is wrong for wide margins."""
     top, left, side = raw.sizes.top_margin, raw.sizes.left_margin, 6 if len(raw.raw_pattern) == 6 else 2
@@ -126,27 +150,37 @@ def _clip_level(samples: Array, tile: Array | None) -> float:
     return min(levels)
 
 
-def _white_balance(raw: Any) -> Array:
-    for multipliers in (raw.camera_whitebalance[:3], raw.daylight_whitebalance[:3]):
+def _balance(*candidates: list[float]) -> Array:
+    """The first that the file fills in."""
+    for multipliers in (candidate[:3] for candidate in candidates):
         if min(multipliers) > 0:
             return np.array(multipliers, np.float32) / np.float32(min(multipliers))
     return np.ones(3, np.float32)
 
 
 def _to_srgb(raw: Any) -> Array:
-    """The file's own matrix, else LibRaw's for this camera, else none."""
+    """The file's own matrix, else LibRaw's for this camera."""
     if raw.color_matrix[0, 0] > 0.125:
         return np.array(raw.color_matrix[:, :3], np.float32)
     camera_from_srgb = raw.rgb_xyz_matrix[:3] @ XYZ_FROM_SRGB
     if not camera_from_srgb.any():
-        return np.eye(3, dtype=np.float32)
+        return _fitted_matrix(raw)
     return np.asarray(np.linalg.inv(camera_from_srgb / camera_from_srgb.sum(1, keepdims=True)), np.float32)
+
+
+def _fitted_matrix(raw: Any) -> Array:
+    """For a few old cameras LibRaw has a matrix that rawpy does not show, but for what it does to the picture."""
+    before, after = (
+        raw.postprocess(**LINEAR, half_size=True, output_color=space)[::4, ::4].reshape(-1, 3) / 65535
+        for space in (rawpy.ColorSpace.raw, rawpy.ColorSpace.sRGB)
+    )
+    unclipped = ((after > 0) & (after < 1)).all(1)
+    change = np.linalg.lstsq(before[unclipped], (after - before)[unclipped], rcond=1e-3)[0]
+    return np.asarray(np.eye(3) + change.T, np.float32)
 
 
 def _developed_by_libraw(raw: Any, orientation: Orientation) -> Photo:
     """For sensors that the solver does not model: four colours, oblong pixels, a diagonal grid."""
-    linear = raw.postprocess(
-        gamma=(1, 1), no_auto_bright=True, adjust_maximum_thr=0, use_camera_wb=True, output_bps=16, user_flip=0
-    )
+    linear = raw.postprocess(**LINEAR)
     samples = linear.astype(np.float32) / 65535
     return Photo(samples, measure_noise(samples, None, 1.0, compressed=True), orientation=orientation)

@@ -1,6 +1,7 @@
 """Restoring any box of a photo: each part with its own kernel, and only denoised where no kernel should be used."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import protection
 from plgui.restore.grid import cells
+from plgui.restore.memory import in_pieces
 from plgui.restore.solution import Solution, solve
 from plgui.runtime.arrays import Array
 from plgui.shake.model import STEADY, Shake
@@ -20,9 +22,21 @@ RESIDUAL_BLUR = 1.2
 """Averages the residual's noise down, so that what the kernel fails to explain stands out."""
 
 
-@torch.inference_mode()
 def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED) -> Array:
     """The scene inside `box`, as (height, width, colours) sensor values."""
+    return photo.unshaded(in_pieces(partial(_restored, photo, shake, adjustments), box, device), box)
+
+
+def residual(
+    photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED
+) -> Array:
+    """(height, width, 1): y - k * x, smoothed, in standard deviations. With the right kernel it is featureless."""
+    grey = in_pieces(partial(_deviations, photo, shake, adjustments), box, device)
+    return np.asarray(cv2.GaussianBlur(grey, (0, 0), RESIDUAL_BLUR) * (2 * np.pi**0.5 * RESIDUAL_BLUR))[..., None]
+
+
+@torch.inference_mode()
+def _restored(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, device: torch.device) -> Array:
     balance = torch.tensor(photo.white_balance[: photo.colours], device=device)[:, None, None]
 
     def picture(solution: Solution) -> Tensor:
@@ -53,19 +67,14 @@ def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustme
 
 
 @torch.inference_mode()
-def residual(
-    photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED
-) -> Array:
-    """(height, width, 1): y - k * x, smoothed, in standard deviations. With the right kernel it is featureless."""
-
+def _deviations(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, device: torch.device) -> Array:
     def deviations(solution: Solution) -> Tensor:
         photons = solution.unit * photo.noise.photons
         variance = photons * solution.cut(solution.reblurred).clamp(min=0) + photo.noise.read + 0.5
         samples = solution.cut(solution.observation.seen).sum(0, keepdim=True)
         return (photons * solution.residual() * variance.rsqrt()).sum(0, keepdim=True) * samples.rsqrt()
 
-    grey = _blended(photo, shake, box, device, adjustments, deviations)
-    return np.asarray(cv2.GaussianBlur(grey, (0, 0), RESIDUAL_BLUR) * (2 * np.pi**0.5 * RESIDUAL_BLUR))[..., None]
+    return _blended(photo, shake, box, device, adjustments, deviations)
 
 
 def _blended(

@@ -23,7 +23,7 @@ def data_folder() -> Path:
     return Path(os.environ.get("PLGUI_DATA") or user_data_path("plgui", appauthor=False))
 
 
-def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: tuple[str, ...] = (".png",)) -> None:
+def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: tuple[str, ...]) -> None:
     """Refuse a place where the result must not or cannot go, before any time is spent on it."""
     try:
         if source and target.exists() and source.exists() and target.samefile(source):
@@ -34,8 +34,10 @@ def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: t
             cause = f"the name must end in {' or '.join(suffixes)}"
         elif not target.parent.is_dir():
             cause = "its folder does not exist"
-        elif target.exists() and not overwrite:
+        elif os.path.lexists(target) and not overwrite:
             cause = "it already exists (--overwrite replaces it)"
+        elif target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            cause = "it is read-only"
         elif not os.access(target.parent, os.W_OK):
             cause = "its folder is read-only"
         else:

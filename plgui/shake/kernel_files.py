@@ -1,9 +1,12 @@
 """Kernels in and out, as .npy and PNG files."""
 
+import stat
 from io import BytesIO
 from pathlib import Path
+from tokenize import TokenError
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -21,6 +24,10 @@ def read_kernel(path: Path) -> Shake:
     """A clean kernel is used as it is. A lamp that was cropped from a photo has its background taken off."""
     picture = path.suffix.lower() == ".png"
     try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise PlguiError("It is not an ordinary file.")
+        with path.open("rb") as file:
+            picture = {b"\x89PNG": True, b"\x93NUM": False}.get(file.read(4), picture)
         # An array is mapped, so that an oversized one is refused unread.
         stored = _grey_pixels(path) if picture else np.lib.format.open_memmap(path, mode="r")
         kernel = checked_kernel(stored)
@@ -31,7 +38,15 @@ def read_kernel(path: Path) -> Shake:
         return Shake(checked_kernel(isolated(light**GAMMA if picture else light)[0]), doubt=ESTIMATE_DOUBT)
     except PlguiError as error:
         raise PlguiError(f"Cannot use {path}. {error}") from error
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        imagecodecs.PngError,
+        TokenError,
+        Image.DecompressionBombError,
+    ) as error:
         kind = "PNG picture" if picture else ".npy file of numbers"
         raise PlguiError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or f'it is not a whole {kind}'}."
@@ -52,7 +67,6 @@ def _grey_pixels(path: Path) -> Array:
     with Image.open(path, formats=["PNG"]) as image:
         if max(image.size) > MAX_KERNEL_SIDE:
             raise PlguiError(f"The kernel may be {MAX_KERNEL_SIDE} pixels a side, not {image.width} by {image.height}.")
-        if image.mode == "I;16":
-            return np.asarray(image, np.float32)
-        pixels = np.asarray(image.convert("RGBA"), np.float32)
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2GRAY) * pixels[..., 3])
+    pixels = np.atleast_3d(imagecodecs.png_decode(path.read_bytes())).astype(np.float32)  # Pillow would drop to 8 bits.
+    grey = pixels[..., 0] if pixels.shape[2] < 3 else cv2.cvtColor(pixels[..., :3], cv2.COLOR_RGB2GRAY)
+    return np.asarray(grey if pixels.shape[2] % 2 else grey * pixels[..., -1])

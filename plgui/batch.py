@@ -1,0 +1,59 @@
+"""Many photos into one folder. Each export holds a mark of its source and settings, so a later run knows it."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from plgui.edits.store import edit_files
+from plgui.export.tags import mark_of
+from plgui.photo.folders import photos_in
+from plgui.runtime.errors import PlguiError
+
+
+def photos_among(sources: Sequence[Path]) -> list[Path]:
+    """The files, and each folder's photos but for those that a run such as this made."""
+    photos = []
+    for source in sources:
+        photos += [path for path in photos_in(source) if not mark_of(path)] if os.path.isdir(source) else [source]
+    if not photos:
+        raise PlguiError(f"There are no photos in {', '.join(map(str, sources))}.")
+    return list({os.path.realpath(photo): photo for photo in photos}.values())
+
+
+def mark_for(photo: Path, settings: bytes, with_edits: bool) -> str:
+    """Digests of the photo's file, and of all that decides its result."""
+    try:
+        if not photo.is_file():
+            raise PlguiError(f"Cannot read {photo}: it is missing, or not a file.")
+        with photo.open("rb") as file:
+            source = hashlib.file_digest(file, "sha256").hexdigest()
+        recipe = hashlib.sha256(settings)
+        for place in filter(os.path.isfile, edit_files(photo, source) if with_edits else ()):
+            with place.open("rb") as file:
+                recipe.update(hashlib.file_digest(file, "sha256").digest())
+    except OSError as error:
+        raise PlguiError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return f"{source[:24]}-{recipe.hexdigest()[:16]}"
+
+
+def place_for(photo: Path, mark: str, folder: Path, suffix: str, overwrite: bool) -> tuple[Path, bool]:
+    """Where the photo's export goes, and whether it is there already.
+
+    With `overwrite` that is its own latest export. No other file is ever replaced.
+    """
+    present = {name.casefold() for name in os.listdir(folder)}
+    names = itertools.islice(_names(photo.stem, suffix), len(present) + 1)
+    marks = {folder / name: mark_of(folder / name) or "" for name in names if name.casefold() in present}
+    own = [path for path, found in marks.items() if found.partition("-")[0] == mark.partition("-")[0]]
+    done = [path for path in own if marks[path] == mark]
+    if done or (own and overwrite):
+        return (done or own)[-1], not overwrite
+    return folder / next(name for name in _names(photo.stem, suffix) if name.casefold() not in present), False
+
+
+def _names(stem: str, suffix: str) -> Iterator[str]:
+    # Brackets, because IMG-2 may be the next photo's own name.
+    yield stem + suffix
+    yield from (f"{stem} ({number}){suffix}" for number in itertools.count(2))

@@ -1,0 +1,170 @@
+"""`plgui deblur`: one photo to a file, or many to a folder."""
+
+import argparse
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from plgui.cli.terminal import progress_bar, say
+from plgui.export.options import SUFFIXES, Options, Target
+from plgui.photo.adjustments import SLIDERS
+from plgui.photo.isolation import Reader
+from plgui.runtime.errors import PlguiError, explained
+from plgui.runtime.files import check_target, make_folder
+from plgui.settings import Settings, given
+
+FOR_ONE_PHOTO = "edits", "save_kernel"
+
+
+@dataclass
+class Report:
+    """What became of one photo."""
+
+    source: str
+    output: str | None = None
+    status: str = "failed"
+    verdict: str | None = None
+    reason: str | None = None
+    error: str | None = None
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[step] = round(time.perf_counter() - start, 3)
+
+
+def deblur(options: argparse.Namespace) -> int:
+    reports: list[Report] = []
+    (first, *others), output = options.photos, Path(options.output)
+    to_folder = others or os.path.isdir(first) or os.path.isdir(output) or options.output.endswith(("/", os.sep))
+    try:
+        with closing(Reader()) as reader:
+            (_to_folder if to_folder else _to_file)(options, reader, reports)
+    finally:
+        if options.json:
+            print(json.dumps({"files": [*map(asdict, reports)], **_counts(reports)}, indent=1))
+    return int(any(report.error for report in reports))
+
+
+def _to_file(options: argparse.Namespace, reader: Reader, reports: list[Report]) -> None:
+    (source,), output = options.photos, Path(options.output)
+    reports.append(report := Report(str(source)))
+    with _noting_failure(report):
+        check_target(output, source, options.overwrite, SUFFIXES)
+        target = Target(output, source, options.overwrite, _export_options(options))
+        if options.format not in {None, target.kind}:
+            raise PlguiError(f"Cannot write {output}: its name does not suit --format {options.format}.")
+        reader.ask_for(source)
+        if options.save_kernel:
+            from plgui.shake import kernel_files
+
+            check_target(options.save_kernel, source, options.overwrite, kernel_files.SUFFIXES)
+            if options.save_kernel.resolve() == output.resolve():
+                raise PlguiError("The kernel and the picture need different names.")
+        _restore(options, _settings(options, False), reader, target, report, "")
+        if report.verdict:
+            say(f"{report.verdict}: {report.reason}")
+
+
+def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report]) -> None:
+    from plgui import batch
+
+    folder, suffix = Path(options.output), f".{options.format or 'png'}"
+    if folder.suffix.lower() in SUFFIXES and not os.path.isdir(folder):
+        raise PlguiError(f"Several photos need a folder to go to, not {folder}. --format chooses their kind.")
+    if name := next((name for name in FOR_ONE_PHOTO if getattr(options, name)), None):
+        raise PlguiError(f"--{name.replace('_', '-')} is for one photo and one output file.")
+    photos, writing = batch.photos_among(options.photos), _export_options(options)
+    settings = _settings(options, not options.ignore_edits)
+    make_folder(folder)
+    if not os.access(folder, os.R_OK | os.W_OK):
+        raise PlguiError(f"Cannot write to {folder}: it is read-only.")
+    recipe = settings.digest() + repr(writing).encode() + b"".join(path.read_bytes() for path in options.weights)
+    try:
+        for number, source in enumerate(photos, 1):
+            reports.append(report := Report(str(source)))
+            label = f"[{number}/{len(photos)}] "
+            with _noting_failure(report, label):
+                mark = batch.mark_for(source, recipe, settings.saved_edits)
+                output, done = batch.place_for(source, mark, folder, suffix, options.overwrite)
+                if done:
+                    report.output, report.status = str(output), "skipped"
+                else:
+                    reader.ask_for(source)
+                    target = Target(output, source, options.overwrite and output.exists(), writing, mark)
+                    _restore(options, settings, reader, target, report, label)
+                outcome = "Done before" if done else report.verdict or "Done"
+                say(f"{label}{source} -> {output}: {outcome}")
+    finally:
+        counts = ", ".join(f"{count} {status}" for status, count in _counts(reports).items() if count)
+        say(f"Of {len(photos)} photo{'s' * (len(photos) > 1)}: {counts}.")
+
+
+def _restore(
+    options: argparse.Namespace, settings: Settings, reader: Reader, target: Target, report: Report, label: str
+) -> None:
+    assert target.source is not None
+    with report.timing("read"):  # The reader is at work while the engine loads.
+        from plgui import pipeline
+        from plgui.develop.development import Development
+        from plgui.export.writing import Export
+        from plgui.runtime.device import choose_device
+        from plgui.shake.kernel_files import write_kernel
+
+        device = choose_device(options.device)
+        photo, edits = pipeline.prepared(reader.read(target.source), target.source, settings)
+        export = Export(development := Development.of(photo, edits.adjustments), target)
+    with report.timing("search"), progress_bar(f"{label}Finding the shake") as bar:
+        for progress in pipeline.find_shake(photo, edits, settings, device):
+            bar.update(progress.fraction - bar.n)
+    assert progress.shake is not None
+    if progress.verdict:
+        report.verdict, report.reason = progress.verdict.finding.value, progress.verdict.reason
+    with report.timing("restore"), progress_bar(f"{label}Restoring") as bar:
+        for done in pipeline.exported(development, progress.shake, export, device, {}):
+            bar.update(done - bar.n)
+    if options.save_kernel:
+        write_kernel(options.save_kernel, photo.orientation.image(progress.shake.kernel))
+    report.output, report.status = str(target.path), "done"
+
+
+@contextmanager
+def _noting_failure(report: Report, label: str = "plgui: ") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        report.error = explained(error, report.source)
+        say(label + report.error)
+    except KeyboardInterrupt:
+        report.status = "stopped"
+        raise
+
+
+def _settings(options: argparse.Namespace, saved_edits: bool) -> Settings:
+    from plgui.shake.kernel_files import read_kernel
+
+    return Settings(
+        options.photons,
+        read_kernel(options.kernel) if options.kernel else None,
+        denoise_only=options.denoise_only,
+        method=given(name=options.method, decoder=options.decoder, key_points=options.key_points),
+        edit_file=options.edits,
+        adjustments=given(**{name: getattr(options, name) for name in (*SLIDERS, "solver")}),
+        saved_edits=saved_edits,
+    )
+
+
+def _export_options(options: argparse.Namespace) -> Options:
+    return Options(options.bits, options.quality, options.colour_space, options.location)
+
+
+def _counts(reports: list[Report]) -> dict[str, int]:
+    counts = Counter(report.status for report in reports)
+    return {status: counts[status] for status in ("done", "skipped", "failed", "stopped")}

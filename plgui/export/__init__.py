@@ -1,0 +1,1 @@
+"""The files that plgui writes, with their colour profile and shooting data."""

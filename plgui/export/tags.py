@@ -1,0 +1,75 @@
+"""The shooting data as EXIF tags and an XMP packet, and the mark by which plgui knows its own files."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+from xml.sax.saxutils import escape
+
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from plgui.export.options import Target
+from plgui.photo.metadata import DC, RDF, XMP, Metadata, Text
+from plgui.runtime.version import VERSION
+
+NAMESPACES = {"rdf": RDF, "dc": DC, "xmp": XMP, "plgui": "{urn:plgui:1}"}
+MARK = re.compile(rb'plgui:Mark="([0-9a-f-]*)"')
+SEARCHED = 1 << 19
+"""The mark lies within this many bytes of a file's start."""
+LISTS = {"subject": "Bag", "creator": "Seq"}
+"""Any other text has one version for each language, of which the first is kept."""
+MIRRORED = {"creator": Base.Artist, "rights": Base.Copyright, "description": Base.ImageDescription}
+"""Texts that EXIF holds too. The two must agree."""
+EXIF_SRGB, EXIF_OTHER = 1, 65535
+
+
+@dataclass(frozen=True)
+class Tags:
+    directory: dict[int, Any]
+    """EXIF's first, with the others inside it."""
+    xmp: bytes
+
+    @classmethod
+    def of(cls, metadata: Metadata, target: Target, is_srgb: bool) -> Self:
+        exif = {**metadata.exif, Base.ExifVersion: b"0232", Base.ColorSpace: EXIF_SRGB if is_srgb else EXIF_OTHER}
+        directory = {**metadata.main, Base.Orientation: 1, Base.Software: f"plgui {VERSION}", IFD.Exif: exif}
+        for name, tag in MIRRORED.items():
+            if texts := metadata.texts.get(name):
+                directory[tag] = Text.of(("; ".join(texts) if name in LISTS else texts[0])[:1000])
+        if target.options.location and metadata.location:
+            directory[IFD.GPSInfo] = dict(metadata.location)
+        return cls(directory, _packet(metadata, target.mark))
+
+    @property
+    def exif(self) -> bytes:
+        """With the prefix that it has in a JPEG file."""
+        exif = Image.Exif()
+        exif.update(self.directory)
+        return exif.tobytes()
+
+
+def mark_of(path: Path) -> str | None:
+    """None unless plgui wrote this file."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            match = MARK.search(file.read(SEARCHED))
+    except OSError:
+        return None
+    return match and match[1].decode()
+
+
+def _packet(metadata: Metadata, mark: str) -> bytes:
+    attributes = [f'xmlns:{prefix}="{name.strip("{}")}"' for prefix, name in NAMESPACES.items()]
+    rating, elements = "" if metadata.rating is None else f' xmp:Rating="{metadata.rating}"', []
+    for name, texts in metadata.texts.items():
+        kind, language = (LISTS[name], "") if name in LISTS else ("Alt", ' xml:lang="x-default"')
+        items = "".join(f"<rdf:li{language}>{escape(text)}</rdf:li>" for text in texts[: 1 if language else None])
+        elements.append(f"<dc:{name}><rdf:{kind}>{items}</rdf:{kind}></dc:{name}>" if items else "")
+    return (
+        f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        f'<rdf:RDF {" ".join(attributes)}><rdf:Description rdf:about="" plgui:Mark="{mark}"{rating}>'
+        f'{"".join(elements)}</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
+    ).encode()
