@@ -13,12 +13,12 @@ from plgui.runtime.errors import PlguiError
 
 
 def photos_among(sources: Sequence[Path]) -> list[Path]:
-    """The files, and each folder's photos but for those that a run such as this made."""
+    """The files, and each folder's photos but for plgui's own exports."""
     photos = []
     for source in sources:
-        photos += [path for path in photos_in(source) if not mark_of(path)] if os.path.isdir(source) else [source]
+        photos += [path for path in photos_in(source) if mark_of(path) is None] if os.path.isdir(source) else [source]
     if not photos:
-        raise PlguiError(f"There are no photos in {', '.join(map(str, sources))}.")
+        raise PlguiError(f"There are no photos in {', '.join(map(str, sources))}, leaving out what plgui has made.")
     return list({os.path.realpath(photo): photo for photo in photos}.values())
 
 

@@ -12,6 +12,7 @@ import plgui
 from plgui.edits import store
 from plgui.edits.file import encode, read_edits
 from plgui.edits.model import Edits, Identity
+from plgui.estimate.method import Method
 from plgui.estimate.progress import Finding, Verdict
 from plgui.photo import raw
 from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
@@ -33,6 +34,9 @@ ROLLED = replace(
 )
 
 
+PUBLISHED = replace(ROLLED, method=Method("published", "exact", 6), adjustments=Adjustments(1.5, solver="fionet"))
+
+
 def read(tmp_path, data):
     (tmp_path / "e.json").write_bytes(data)
     return read_edits(tmp_path / "e.json", IDENTITY, FRAME)
@@ -45,12 +49,9 @@ def assert_same(edits, wanted):
         np.testing.assert_array_equal(getattr(edits.shake, name), getattr(wanted.shake, name))
 
 
-def test_a_file_of_version_1_opens_whole():
-    assert_same(read_edits(Path(__file__).parent / "saved" / "version-1.plgui.json", IDENTITY, FRAME), EDITS)
-
-
-def test_a_file_of_version_2_opens_whole():
-    assert_same(read_edits(Path(__file__).parent / "saved" / "version-2.plgui.json", IDENTITY, FRAME), ROLLED)
+@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED)])
+def test_a_file_of_each_released_version_opens_whole(version, edits):
+    assert_same(read_edits(Path(__file__).parent / "saved" / f"version-{version}.plgui.json", IDENTITY, FRAME), edits)
 
 
 def test_a_raw_files_fingerprint_does_not_depend_on_repairs_that_came_after_version_1(shot, monkeypatch):
@@ -124,7 +125,7 @@ def test_a_bad_roll_region_or_stroke_is_refused(tmp_path, old, new, cause):
 def test_any_damage_gives_usable_edits_or_a_refusal(tmp_path):
     rng, refused = random.Random(0), 0
     for _ in range(600):
-        node = document = json.loads(encode(rng.choice([EDITS, ROLLED]), IDENTITY))
+        node = document = json.loads(encode(rng.choice([EDITS, ROLLED, PUBLISHED]), IDENTITY))
         while isinstance(
             node[key := rng.choice(list(node) if isinstance(node, dict) else range(len(node)))], dict | list
         ):

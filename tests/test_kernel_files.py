@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pytest
 from helpers import PATH
@@ -58,3 +59,22 @@ def test_bad_pictures_are_refused(tmp_path):
     for name, cause in (("large", "511"), ("black", "positive sum"), ("cut", "not a whole PNG"), ("none", "No such")):
         with pytest.raises(PlguiError, match=cause):
             read_kernel(tmp_path / f"{name}.png")
+
+
+RESAVERS = {
+    "16-bit RGB": lambda path, deep: path.write_bytes(imagecodecs.png_encode(np.dstack([deep] * 3))),
+    "16-bit with alpha": lambda path, deep: path.write_bytes(
+        imagecodecs.png_encode(np.dstack([deep, 0 * deep + 65535]))
+    ),
+    "big-endian, by columns": lambda path, deep: np.copyto(
+        np.lib.format.open_memmap(path, "w+", ">f8", deep.shape, True), deep
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", RESAVERS)
+@pytest.mark.parametrize("name", ["k.PNG", "k.npy"])
+def test_a_kernel_is_the_same_however_it_was_saved_again_or_named(tmp_path, kind, name):
+    kernel = kernel_of(PATH)
+    RESAVERS[kind](tmp_path / name, (65535 * kernel / kernel.max()).round().astype(np.uint16))
+    np.testing.assert_allclose(read_kernel(tmp_path / name).kernel, kernel, atol=1e-6)

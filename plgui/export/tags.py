@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 from xml.sax.saxutils import escape
 
-from PIL import Image
+from PIL import Image, TiffTags
 from PIL.ExifTags import IFD, Base
 
 from plgui.export.options import Target
@@ -21,7 +21,10 @@ LISTS = {"subject": "Bag", "creator": "Seq"}
 """Any other text has one version for each language, of which the first is kept."""
 MIRRORED = {"creator": Base.Artist, "rights": Base.Copyright, "description": Base.ImageDescription}
 """Texts that EXIF holds too. The two must agree."""
-EXIF_SRGB, EXIF_OTHER = 1, 65535
+EXIF_SRGB, EXIF_OTHER, INCH = 1, 65535, 2
+
+# Pillow would guess this tag's type from its sign.
+TiffTags.TAGS_V2_GROUPS[IFD.Exif][Base.ExposureBiasValue] = TiffTags.TagInfo(type=TiffTags.SIGNED_RATIONAL, length=1)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Tags:
     def of(cls, metadata: Metadata, target: Target, is_srgb: bool) -> Self:
         exif = {**metadata.exif, Base.ExifVersion: b"0232", Base.ColorSpace: EXIF_SRGB if is_srgb else EXIF_OTHER}
         directory = {**metadata.main, Base.Orientation: 1, Base.Software: f"plgui {VERSION}", IFD.Exif: exif}
+        directory |= {Base.XResolution: 300, Base.YResolution: 300, Base.ResolutionUnit: INCH}
         for name, tag in MIRRORED.items():
             if texts := metadata.texts.get(name):
                 directory[tag] = Text.of(("; ".join(texts) if name in LISTS else texts[0])[:1000])

@@ -33,7 +33,6 @@ def encode_tiff(pixels: Array, tags: Tags, profile: bytes) -> Generator[float, N
     """Yield the share that is done, and return the file's parts. Pixels are (height, width, 3 or 4) integers."""
     own: dict[int, Any] = {Base.PhotometricInterpretation: RGB, Base.InterColorProfile: profile}
     own |= {Base.Compression: DEFLATE, Base.Predictor: DIFFERENCES}
-    own |= {Base.XResolution: 300, Base.YResolution: 300, Base.ResolutionUnit: 2}
     return _encoded(pixels, tags, own | ({Base.ExtraSamples: UNASSOCIATED_ALPHA} if pixels.shape[2] == 4 else {}))
 
 
