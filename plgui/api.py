@@ -15,7 +15,6 @@ from plgui.develop.development import Development
 from plgui.edits.model import Edits
 from plgui.estimate.progress import Verdict
 from plgui.export.options import SUFFIXES, Options, Target
-from plgui.export.writing import Export
 from plgui.photo.adjustments import SLIDERS
 from plgui.photo.model import Photo
 from plgui.photo.reading import photo_of_array, read_photo
@@ -130,7 +129,11 @@ def deblur(
 
 def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.device, target: Target | None) -> Result:
     development, turn = Development.of(photo, edits.adjustments), photo.orientation
-    export = Export(development, target) if target else None
+    export = None
+    if target:
+        from plgui.export.writing import Export  # Arrays alone need none of the codecs.
+
+        export = Export(development, target)
     (last,) = deque(pipeline.find_shake(photo, edits, settings, device), maxlen=1)
     assert last.shake is not None
     upright = np.empty((photo.upright_frame.height, photo.upright_frame.width, photo.colours), np.float32)

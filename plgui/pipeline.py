@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -18,7 +19,6 @@ from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.published import published_search
 from plgui.estimate.region import choose_region
 from plgui.estimate.search import search
-from plgui.export.writing import Export
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.photo.reading import with_photons
@@ -29,6 +29,9 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.settings import Settings
 from plgui.shake.model import STEADY, Shake, checked_key_points
+
+if TYPE_CHECKING:
+    from plgui.export.writing import Export
 
 ENCODING_SHARE = 0.1
 
@@ -96,7 +99,7 @@ def restored_tiles(
 
 
 def exported(
-    development: Development, shake: Shake, export: Export, device: torch.device, finished: Mapping[Box, Array]
+    development: Development, shake: Shake, export: "Export", device: torch.device, finished: Mapping[Box, Array]
 ) -> Iterator[float]:
     """Restore the picture and write it, yielding the share that is done. A cancelled export leaves no trace."""
     total = len(tile_grid(development.photo.frame))

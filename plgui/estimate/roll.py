@@ -84,6 +84,10 @@ class Regions:
     def shake(self, poses: Array, thickness: float) -> Shake:
         return Shake.along(self.scale * poses[:, :2], np.degrees(self.scale * poses[:, 2] / self.radius), thickness)
 
+    def sweep(self, poses: Array) -> float:
+        """About how far the roll moves the frame's corners, in sensor pixels."""
+        return float(self.scale * 12**0.5 * trajectory.curve(poses)[:, 2].std())
+
     def poses(self, key_points: Array, angles: Array) -> Array:
         return np.column_stack([key_points, np.radians(angles) * self.radius]).astype(np.float32) / self.scale
 
@@ -139,6 +143,8 @@ def _fitted(
         *_, drawn[index] = corrected(evidence, drawn[index], CORRECTOR_ROUNDS)
         yield None
     poses, _ = _traced(drawn, regions.views, TRIES[1])
+    if regions.sweep(poses) < LEAST_SWEEP:
+        return None
     # Behind a tone curve, steps down the risk would only shorten the path.
     processed, thickness = regions.evidence[0].processed, uniform.thickness
     forwards, risks = yield from regions.step(Trail(poses, poses, TETHER), thickness, seed=SEED)
@@ -147,7 +153,7 @@ def _fitted(
     if not processed:
         trail, risks = yield from _descent(regions, trail, thickness, STEPS)
     poses = trail.start if processed else trail.path
-    if regions.scale * 12**0.5 * trajectory.curve(poses)[:, 2].std() < LEAST_SWEEP:
+    if regions.sweep(poses) < LEAST_SWEEP:
         return None
     shake = replace(regions.shake(poses, thickness), doubt=PROCESSED_DOUBT if processed else DOUBT)
     # The risk leans towards short paths. So the roll's chief rival is its own path without the angles.

@@ -49,12 +49,13 @@ def search(
     roll_regions: Sequence[Box] | None = None,
 ) -> Iterator[Progress]:
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
+    if start is not None and start.angles is None:
+        yield (yield from _seeded(photo, region, device, decoder, start, pinned))
+        return
     boxes = choose_roll_regions(photo) if roll_regions is None else roll_regions
     if start is None:
         last = yield from _blind(photo, region, device, decoder)
         yield (yield from _with_roll(photo, boxes, device, last)) if len(boxes) >= roll.FEWEST_REGIONS else last
-    elif start.angles is None:
-        yield (yield from _seeded(photo, region, device, decoder, start, pinned))
     else:
         regions = roll.Regions.of(photo, boxes or [region], _roll_scale(photo, start), device)
         shake = yield from reported(roll.refined(regions, start, pinned), Stage.ROLL, (0, 1), regions.work)

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import torch
-from torch.nn.functional import max_pool2d
 
 from plgui.estimate.evidence import Evidence
 from plgui.restore.solution import MOST_COUNT_IN_DOUBT, unexplained
 from plgui.restore.solvers import solver_named
 from plgui.runtime.arrays import Array
-from plgui.shake.convolution import fast_size, filtered, transfer
+from plgui.shake.convolution import dilated, fast_size, filtered, transfer
 from plgui.shake.model import ESTIMATE_DOUBT, Shake
 from plgui.shake.renderer import span
 
@@ -32,7 +31,5 @@ def without_subjects(evidence: Evidence, path: Array) -> Evidence:
     share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel), relative=True)
     if share is None:
         return evidence
-    for window in ((2 * MARGIN + 1, 1), (1, 2 * MARGIN + 1)):
-        share = max_pool2d(share, window, 1, [side // 2 for side in window])
-    share = share[..., :height, :width]
+    share = dilated(share, MARGIN)[..., :height, :width]
     return evidence if share.mean() > MOST_LEFT_OUT else replace(evidence, trusted=evidence.trusted * (1 - share))

@@ -1,10 +1,10 @@
 """PNG files. The libraries' encoders take seconds and cannot be stopped; this one can."""
 
 import struct
-import zlib
 from collections.abc import Generator
 
 import numpy as np
+from isal import isal_zlib as zlib  # As compact on photos, and four times as quick.
 
 from plgui.export.tags import Tags
 from plgui.runtime.arrays import Array
@@ -23,7 +23,7 @@ def encode_png(pixels: Array, tags: Tags, profile: bytes) -> Generator[float, No
         _chunk(b"eXIf", tags.exif.removeprefix(b"Exif\0\0")),
         _chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + tags.xmp),
     ]
-    packer, step, rows = zlib.compressobj(1, strategy=zlib.Z_RLE), size * planes, max(1, BAND_BYTES // pixels[0].nbytes)
+    packer, step, rows = zlib.compressobj(1), size * planes, max(1, BAND_BYTES // pixels[0].nbytes)
     for top in range(0, height, rows):
         band = np.ascontiguousarray(pixels[top : top + rows], f">u{size}").view(np.uint8).reshape(-1, width * step)
         lines = np.pad(band, ((0, 0), (1, 0)), constant_values=SUB_FILTER)

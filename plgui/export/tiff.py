@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Generator, Mapping
 from typing import Any
 
-import imagecodecs
 import numpy as np
+from isal import isal_zlib
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import IFDRational, ImageFileDirectory_v2
 from PIL.TiffTags import ASCII, BYTE, LONG, RATIONAL, SHORT, SIGNED_RATIONAL
@@ -65,9 +65,7 @@ def _encoded(pixels: Array, tags: Tags, own: Mapping[int, Any]) -> Generator[flo
         strip = pixels[top : top + rows].astype(f"<u{pixels.itemsize}")
         if own[Base.Compression] == DEFLATE:
             strip[:, 1:] -= pixels[top : top + rows, :-1]
-        strips.append(
-            bytes(imagecodecs.deflate_encode(strip.tobytes(), 1) if own[Base.Compression] == DEFLATE else strip)
-        )
+        strips.append(isal_zlib.compress(strip.tobytes(), 1) if own[Base.Compression] == DEFLATE else strip.tobytes())
         yield top / height
     layout: dict[int, Any] = {
         Base.ImageWidth: width,

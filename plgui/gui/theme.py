@@ -25,7 +25,7 @@ QToolBar::separator {{ background: {LINE}; width: 1px; margin: 6px 8px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 5px 9px; }}
 QToolButton:hover, QToolButton:checked, QToolButton[role="button"] {{ background: {RAISED}; }}
 QToolButton:checked, QToolButton[role="button"]:hover, QToolButton:focus {{ border-color: {DISABLED}; }}
-QToolButton[role="thumbnail"] {{ padding: 1px 3px; }}
+QToolButton[role="thumbnail"], QFileDialog QToolButton {{ padding: 1px 3px; }}
 QToolButton[role="primary"]:enabled {{ border-color: {ACCENT}; }}
 QTabBar::tab {{ background: {PANEL}; color: {MUTED}; border-bottom: 2px solid {LINE}; padding: 7px 10px; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import imagecodecs
 import numpy as np
 
 from plgui.photo import srgb
@@ -31,6 +30,8 @@ class Space:
 
     @cached_property
     def profile(self) -> bytes:
+        import imagecodecs  # Here, so that the engine runs without the codecs.
+
         if self.name == "sRGB":
             return imagecodecs.cms_profile("srgb")
         made = imagecodecs.cms_profile(
@@ -99,6 +100,8 @@ def coded_curves_and_matrix(primaries: int, curve: int) -> tuple[Array, Array]:
 
 def converted(pixels: Array, profile: bytes, kind: str, target: Space) -> Array:
     """float32 values in the target space, for `kind` "gray", "rgb" or "cmyk"."""
+    import imagecodecs
+
     return imagecodecs.cms_transform(
         np.ascontiguousarray(pixels),
         profile,

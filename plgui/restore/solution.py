@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
+from torch.nn.functional import avg_pool2d, interpolate
 
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo, clipping
@@ -17,7 +17,7 @@ from plgui.restore.grid import aligned
 from plgui.restore.observation import Observation
 from plgui.restore.solvers import solver_named
 from plgui.runtime.weights import trained
-from plgui.shake.convolution import fast_size, filtered, transfer
+from plgui.shake.convolution import dilated, fast_size, filtered, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
 
@@ -89,7 +89,7 @@ def unexplained(
         odds = odds - (odds.median() - CALM).clamp(min=0)
     if odds.max() <= CERTAIN:
         return None
-    certain, likely = (max_pool2d((odds > level).float(), 2 * reach + 1, 1, reach) for level, reach in MARKS)
+    certain, likely = (dilated((odds > level).float(), reach) for level, reach in MARKS)
     odds = odds + SUSPICION * (likely + 3 * (certain - 1))
     chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
     chances = interpolate(chances, scale_factor=guard.STRIDE, mode="bilinear")

@@ -6,6 +6,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 from torch.fft import fftfreq, irfft2, rfft2, rfftfreq
+from torch.nn.functional import pad
+
+ODD_FACTORS, MORE_ODD_FACTORS = (
+    (1, 3, 5, 7, 9, 15, 25, 27),
+    (11, 13, 21, 33, 35, 39, 45, 49, 55, 63, 75, 81, 91, 99, 105),
+)
+"""The second are a little slower to transform, but on a tile the convolutions that they save count for more."""
 
 
 def transfer(kernel: Tensor, shape: Sequence[int]) -> Tensor:
@@ -61,7 +68,15 @@ def gaussian(shape: Sequence[int], sigma: float, device: torch.device) -> Tensor
 
 def fast_size(least: int) -> int:
     """The next length that the FFT is quick at and that the solver can halve three times."""
-    return min(n for n in (odd << twos for odd in (1, 3, 5, 7, 9, 15, 25, 27) for twos in range(3, 16)) if n >= least)
+    odd_factors = ODD_FACTORS + (MORE_ODD_FACTORS if least > 512 else ())
+    return min(n for n in (odd << twos for odd in odd_factors for twos in range(3, 16)) if n >= least)
+
+
+def dilated(mask: Tensor, reach: int) -> Tensor:
+    """The largest value within `reach` along both axes, for values that are not negative."""
+    for axis, border in ((-1, (reach, reach)), (-2, (0, 0, reach, reach))):
+        mask = pad(mask, border).unfold(axis, 2 * reach + 1, 1).amax(-1)
+    return mask
 
 
 def _lags(count: int, period: int, device: torch.device) -> Tensor:

@@ -6,7 +6,6 @@ from pathlib import Path
 from tokenize import TokenError
 
 import cv2
-import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -43,7 +42,7 @@ def read_kernel(path: Path) -> Shake:
         ValueError,
         SyntaxError,
         EOFError,
-        imagecodecs.PngError,
+        RuntimeError,
         TokenError,
         Image.DecompressionBombError,
     ) as error:
@@ -64,6 +63,8 @@ def write_kernel(path: Path, kernel: Array) -> None:
 
 
 def _grey_pixels(path: Path) -> Array:
+    import imagecodecs
+
     with Image.open(path, formats=["PNG"]) as image:
         if max(image.size) > MAX_KERNEL_SIDE:
             raise PlguiError(f"The kernel may be {MAX_KERNEL_SIDE} pixels a side, not {image.width} by {image.height}.")
