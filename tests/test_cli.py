@@ -107,7 +107,8 @@ def test_each_refusal_is_one_line_that_names_the_cause(tmp_path, bitmap, shot, c
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("plgui.cli", "numpy"), ("plgui.gui.app", "torch"), ("plgui.api", "PySide6 rawpy imagecodecs isal")]
+    ("module", "unwanted"),
+    [("plgui.cli", "numpy"), ("plgui.gui.app", "torch"), ("plgui.api", "PySide6 rawpy imagecodecs isal")],
 )
 def test_nothing_heavy_loads_before_it_is_needed(module, unwanted):
     program = f"import sys, {module}; print(*sys.modules)"

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 import torch
 from helpers import PATH, captured, grey_scene, scene
 
 from plgui.benchmarks.scores import psnr
+from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
@@ -11,6 +15,7 @@ from plgui.photo.orientation import Box
 from plgui.photo.reading import photo_of_array
 from plgui.restore.grid import TILE, tile_grid
 from plgui.restore.observation import Observation
+from plgui.restore.solution import solve
 from plgui.restore.solver import Solver
 from plgui.restore.tiles import restore
 from plgui.shake.convolution import transfer
@@ -79,3 +84,13 @@ def test_the_solver_creates_nothing_on_another_device():
     observation = Observation.of(samples, samples, samples, (64, 64), read=1, typical=1, processed=False)
     spectrum = transfer(torch.ones(1, 1, 5, 5, device=meta), (64, 64))
     assert Solver(3).to(meta)(observation, spectrum, observation.read).device == meta
+
+
+def test_the_guard_does_not_take_a_tiles_border_for_a_moving_subject():
+    """The tile is dark at the top and bright at the bottom, which meet on the solver's periodic canvas."""
+    sharp = cv2.resize(grey_scene(), (640, 640)) * np.geomspace(0.05, 1, 640, dtype=np.float32)[:, None]
+    shake = replace(Shake.along(2.5 * PATH), doubt=0.15)
+    photo = photo_of_array(captured(sharp, shake.kernel, 600), 600)
+    with torch.inference_mode():
+        share = solve(photo, shake, Box(128, 128, 384, 384), torch.device("cpu"), UNADJUSTED).unexplained()
+    assert share is None or share.mean() < 0.02

@@ -5,7 +5,8 @@ from dataclasses import replace
 import torch
 
 from plgui.estimate.evidence import Evidence
-from plgui.restore.solution import MOST_COUNT_IN_DOUBT, unexplained
+from plgui.restore.guard import clues_for, unexplained
+from plgui.restore.solution import MOST_COUNT_IN_DOUBT
 from plgui.restore.solvers import solver_named
 from plgui.runtime.arrays import Array
 from plgui.shake.convolution import dilated, fast_size, filtered, transfer
@@ -28,7 +29,8 @@ def without_subjects(evidence: Evidence, path: Array) -> Evidence:
     scene = solver_named("default", colours, device)(
         observation, spectrum, torch.full_like(observation.read, ESTIMATE_DOUBT)
     )
-    share = unexplained(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel), relative=True)
+    clues = clues_for(observation, scene, filtered(scene, spectrum), ESTIMATE_DOUBT, span(kernel))
+    share = unexplained(*clues, span(kernel), relative=True)
     if share is None:
         return evidence
     share = dilated(share, MARGIN)[..., :height, :width]

@@ -3,16 +3,31 @@
 A subject that moved by itself leaves ripples in the solver's scene and outlines in its residual. So does a wrong path.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import avg_pool2d, interpolate, pad
 
 from plgui.restore.layers import Block, Detour
 from plgui.restore.observation import Observation
 from plgui.runtime.device import fast_precision, for_convolution
+from plgui.runtime.weights import trained
+from plgui.shake.convolution import dilated
 
 STRIDE = 8
 """It answers once for each square of this many pixels a side."""
+ALARM = 0.2, 0.5
+"""Between these answers of the guard, the picture goes over from deblurred to denoised."""
+CERTAIN, CERTAIN_REACH = 1.0, 12
+"""Further than this many squares from such log odds nothing counts, since a false alarm costs a pass of the solver."""
+SUSPICION, LIKELY_REACH = 4.0, 6
+"""Near even odds, the others are raised by this much, since a subject is larger than its telling edges."""
+RIM = 3
+"""In so many squares along its view's border, the guard is never taken to be certain."""
+LONG_SIGHT = (45, 90), (0.0, 3.5)
+"""Spans of the kernel, and by how much the guard's log odds are lowered. It sees too little around a long one."""
+CALM = -6.0
+"""Its log odds where all is well."""
 
 
 class Guard(nn.Module):
@@ -35,6 +50,27 @@ class Guard(nn.Module):
             features = self.down(pad(strengths, (0, -width % 32 // 4, 0, -height % 32 // 4), "replicate"))
             odds = self.tail(self.body(features * (1 + gains) + biases))
         return 2 * odds[..., : height // STRIDE, : width // STRIDE].float() - 2
+
+
+def unexplained(clues: Tensor, facts: Tensor, span: int, relative: bool) -> Tensor | None:
+    """From 0 to 1: where denoising would do better than the scene. None if it would nowhere.
+
+    Where the path is known to suit most of the picture, the answer is `relative`: only what stands out counts.
+    """
+    odds = trained("guard", Guard, clues.device)(clues, facts)
+    odds = odds - float(np.interp(span, *LONG_SIGHT))
+    if relative:
+        odds = odds - (odds.median() - CALM).clamp(min=0)
+    rim = min(RIM, min(odds.shape[2:]) // 4)
+    inside = odds[..., rim : odds.shape[2] - rim, rim : odds.shape[3] - rim]
+    if inside.max() <= CERTAIN:
+        return None
+    certain = dilated(pad((inside > CERTAIN).float(), (rim,) * 4), CERTAIN_REACH)
+    likely = dilated((odds > 0).float(), LIKELY_REACH)
+    odds = odds + SUSPICION * (likely + 3 * (certain - 1))
+    chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
+    chances = interpolate(chances, scale_factor=STRIDE, mode="bilinear")
+    return ((chances - ALARM[0]) / (ALARM[1] - ALARM[0])).clamp(0, 1)
 
 
 def clues_for(

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate
 
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo, clipping
@@ -16,8 +15,7 @@ from plgui.restore import guard
 from plgui.restore.grid import aligned
 from plgui.restore.observation import Observation
 from plgui.restore.solvers import solver_named
-from plgui.runtime.weights import trained
-from plgui.shake.convolution import dilated, fast_size, filtered, transfer
+from plgui.shake.convolution import fast_size, filtered, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
 
@@ -31,16 +29,8 @@ LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
 SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
-ALARM = 0.2, 0.5
-"""Between these answers of the guard, the picture goes over from deblurred to denoised."""
-CERTAIN, SUSPICION = 1.0, 4.0
-MARKS = (CERTAIN, 12), (0.0, 6)
-"""Log odds, and a reach in the guard's squares. Far from the first nothing counts, since each false alarm costs a pass
-of the solver. Near the second the odds are raised, since a subject is larger than its telling edges."""
-LONG_SIGHT = (45, 90), (0.0, 3.5)
-"""Spans of the kernel, and by how much the guard's log odds are lowered. It sees too little around a long one."""
-CALM = -6.0
-"""Its log odds where all is well."""
+GUARD_MARGIN = 8
+"""The guard sees only this much of the halo. Further out the solver is guessing, which it would take for a fault."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,28 +62,15 @@ class Solution:
         return self.cut((observation.counts - self.reblurred) * (observation.seen - observation.clipped))
 
     def unexplained(self) -> Tensor | None:
-        share = unexplained(self.observation, self.scene, self.reblurred, self.doubt, self.span, self.small)
-        return None if share is None else self.cut(share)
-
-
-def unexplained(
-    observation: Observation, scene: Tensor, reblurred: Tensor, doubt: float, length: int, relative: bool
-) -> Tensor | None:
-    """On the canvas, from 0 to 1: where denoising would do better than this scene. None if it would nowhere.
-
-    Where the path is known to suit most of the picture, the answer is `relative`: only what stands out counts.
-    """
-    odds = trained("guard", guard.Guard, scene.device)(*guard.clues_for(observation, scene, reblurred, doubt, length))
-    odds = odds - float(np.interp(length, *LONG_SIGHT))
-    if relative:
-        odds = odds - (odds.median() - CALM).clamp(min=0)
-    if odds.max() <= CERTAIN:
-        return None
-    certain, likely = (dilated((odds > level).float(), reach) for level, reach in MARKS)
-    odds = odds + SUSPICION * (likely + 3 * (certain - 1))
-    chances = avg_pool2d(odds.sigmoid(), 3, 1, 1, count_include_pad=False)
-    chances = interpolate(chances, scale_factor=guard.STRIDE, mode="bilinear")
-    return ((chances - ALARM[0]) / (ALARM[1] - ALARM[0])).clamp(0, 1)
+        """(1, height, width): the guard's answer for the box that was asked for."""
+        clues, facts = guard.clues_for(self.observation, self.scene, self.reblurred, self.doubt, self.span)
+        seen = self.inner.grown(GUARD_MARGIN).overlap(Box(0, 0, clues.shape[3], clues.shape[2]))
+        seen = seen._replace(width=aligned(seen.width - 7), height=aligned(seen.height - 7))
+        share, inner = (
+            guard.unexplained(clues[..., seen.rows, seen.columns], facts, self.span, self.small),
+            self.inner.within(seen),
+        )
+        return None if share is None else share[0, :, inner.rows, inner.columns]
 
 
 def solve(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments) -> Solution:
