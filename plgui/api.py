@@ -18,6 +18,7 @@ from plgui.export.options import SUFFIXES, Options, Target
 from plgui.photo.adjustments import SLIDERS
 from plgui.photo.model import Photo
 from plgui.photo.reading import photo_of_array, read_photo
+from plgui.preparation import prepared
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.files import check_target
@@ -124,7 +125,7 @@ def deblur(
     with using_weights(map(Path, [weights] if isinstance(weights, str | os.PathLike) else weights)):
         processor = choose_device(device)
         photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
-        return _deblurred(*pipeline.prepared(photo, source, settings), settings, processor, target)
+        return _deblurred(*prepared(photo, source, settings), settings, processor, target)
 
 
 def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.device, target: Target | None) -> Result:

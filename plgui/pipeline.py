@@ -6,67 +6,28 @@ Each long step is a generator: to show progress is to iterate, and to cancel is 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
-from plgui.edits.store import Store
-from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.published import published_search
-from plgui.estimate.region import choose_region
 from plgui.estimate.search import search
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.photo.reading import with_photons
 from plgui.restore.grid import tile_grid
 from plgui.restore.memory import or_on_the_cpu
 from plgui.restore.tiles import restore
 from plgui.runtime.arrays import Array
-from plgui.runtime.errors import PlguiError
 from plgui.settings import Settings
-from plgui.shake.model import STEADY, Shake, checked_key_points
+from plgui.shake.model import Shake, checked_key_points
 
 if TYPE_CHECKING:
     from plgui.export.writing import Export
 
 ENCODING_SHARE = 0.1
-
-
-def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Photo, Edits]:
-    """The photo, and what the settings ask of it. The shake is None if that takes a search."""
-    photo = photo if settings.photons is None else with_photons(photo, settings.photons)
-    edits = _saved_edits(photo, source, settings) or Edits(choose_region(photo))
-    method, adjustments = edits.method, edits.adjustments
-    if settings.method.get("name", method.name) != method.name:
-        method = Method(settings.method["name"])
-        adjustments = replace(adjustments, solver=OWN_SOLVERS[method.name])
-    method, adjustments = replace(method, **settings.method), replace(adjustments, **settings.adjustments)
-    if settings.denoise_only or settings.key_points is not None:
-        edits = replace(edits, shake=STEADY if settings.denoise_only else None, verdict=None)
-    elif settings.kernel is not None:
-        turned = photo.orientation.inverse.image(settings.kernel.kernel).copy()
-        edits = replace(edits, shake=replace(settings.kernel, kernel=turned), verdict=None)
-    elif (method.name, method.key_points) != (edits.method.name, edits.method.key_points):
-        edits = replace(edits, shake=None, verdict=None)
-    return photo, replace(edits, adjustments=adjustments, method=method)
-
-
-def _saved_edits(photo: Photo, source: Path | None, settings: Settings) -> Edits | None:
-    if settings.edit_file is None and not settings.saved_edits:
-        return None
-    if source is None:
-        raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
-    store = Store.of(source, photo)
-    if settings.edit_file:
-        return store.read(settings.edit_file)
-    edits, problem = store.load()
-    if problem and not edits:
-        raise PlguiError(problem)
-    return edits
 
 
 def find_shake(photo: Photo, edits: Edits, settings: Settings, device: torch.device) -> Iterator[Progress]:

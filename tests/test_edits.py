@@ -14,7 +14,7 @@ from plgui.edits.file import encode, read_edits
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import Method
 from plgui.estimate.progress import Finding, Verdict
-from plgui.photo import raw
+from plgui.photo import repairs
 from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
@@ -55,7 +55,7 @@ def test_a_file_of_each_released_version_opens_whole(version, edits):
 
 
 def test_a_raw_files_fingerprint_does_not_depend_on_repairs_that_came_after_version_1(shot, monkeypatch):
-    monkeypatch.setattr(raw, "remove_banding", lambda samples, *_: samples.fill(0.5))
+    monkeypatch.setattr(repairs, "remove_banding", lambda samples, *_: samples.fill(0.5))
     repaired = Identity.of(shot.path, read_photo(shot.path))
     monkeypatch.undo()
     assert repaired == Identity.of(shot.path, read_photo(shot.path))

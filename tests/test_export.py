@@ -180,3 +180,9 @@ def test_whatever_is_read_from_damaged_metadata_can_be_written(tmp_path):
         assert metadata.of_packet(tags.xmp).rating == found.rating
         kept += len(found.exif) > 3
     assert kept > 150
+
+
+def test_an_array_that_never_clipped_makes_a_dng(tmp_path):
+    result = export(3 * LIGHT, tmp_path / "out.dng")
+    gain = 2 ** read_photo(tmp_path / "out.dng").baseline_exposure
+    assert np.abs(gain * dng.by_libraw(tmp_path / "out.dng") - result).mean() < 0.002

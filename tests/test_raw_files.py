@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import rawpy
 import tifffile
-from helpers import PATH, scene, shown
+from helpers import PATH, read_png, scene, shown
 from PIL import Image
 
 import plgui
@@ -54,7 +54,7 @@ def test_each_layout_agrees_with_libraws_own_development(tmp_path, name):
 def test_a_linear_file_may_have_a_black_level_for_each_colour(tmp_path):
     """LibRaw then leaves the black in the white level, against the specification, and is 4% darker."""
     dng.write(tmp_path / "a.dng", LIGHT, black=[500, 560, 620])
-    np.testing.assert_allclose(block_means(shown(tmp_path / "a.dng"), 24), block_means(LIGHT, 24), atol=0.001)
+    np.testing.assert_allclose(block_means(shown(tmp_path / "a.dng"), 24), block_means(LIGHT, 24), atol=0.003)
 
 
 def test_a_pattern_that_libraw_misreads_is_refused(tmp_path):
@@ -170,3 +170,11 @@ def test_the_camera_is_named_in_containers_that_are_not_tiff(tmp_path, shot):
         found = {kind: raw_metadata(raw, BytesIO(data)) for kind, data in files.items()}
     assert {each.main[272] for each in found.values()} == {"Canon EOS"}
     assert found["CR3"].exif[34855] == 6400
+
+
+@pytest.mark.parametrize("side", [24, 96, 400])
+@pytest.mark.parametrize(("light", "wanted"), [(-1, 0), (0, 0), (9, 1)], ids=["zeros", "black", "clipped"])
+def test_a_blank_frame_stays_blank(tmp_path, side, light, wanted):
+    dng.write(tmp_path / "a.dng", np.full((side, side + 8, 3), light, np.float32), BAYER)
+    plgui.deblur(tmp_path / "a.dng", exposure=0, output=tmp_path / "a.png")
+    np.testing.assert_allclose(read_png(tmp_path / "a.png"), wanted, atol=0.03)

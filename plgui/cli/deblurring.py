@@ -43,7 +43,8 @@ class Report:
 def deblur(options: argparse.Namespace) -> int:
     reports: list[Report] = []
     (first, *others), output = options.photos, Path(options.output)
-    to_folder = others or os.path.isdir(first) or os.path.isdir(output) or options.output.endswith(("/", os.sep))
+    named_as_folder = not output.suffix or options.output.endswith(("/", os.sep))
+    to_folder = others or named_as_folder or os.path.isdir(first) or os.path.isdir(output)
     try:
         with closing(Reader()) as reader:
             (_to_folder if to_folder else _to_file)(options, reader, reports)
@@ -97,7 +98,6 @@ def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report
                 if done:
                     report.output, report.status = str(output), "skipped"
                 else:
-                    reader.ask_for(source)
                     target = Target(output, source, options.overwrite and output.exists(), writing, mark)
                     _restore(options, settings, reader, target, report, label)
                 outcome = "Done before" if done else report.verdict or "Done"
@@ -110,17 +110,20 @@ def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report
 def _restore(
     options: argparse.Namespace, settings: Settings, reader: Reader, target: Target, report: Report, label: str
 ) -> None:
-    assert target.source is not None
-    with report.timing("read"):  # The reader is at work while the engine loads.
-        from plgui import pipeline
-        from plgui.develop.development import Development
-        from plgui.export.writing import Export
-        from plgui.runtime.device import choose_device
-        from plgui.shake.kernel_files import write_kernel
+    from plgui.develop.development import Development
+    from plgui.export.writing import Export
+    from plgui.preparation import prepared
 
-        device = choose_device(options.device)
-        photo, edits = pipeline.prepared(reader.read(target.source), target.source, settings)
+    assert target.source is not None
+    with report.timing("read"):
+        photo, edits = prepared(reader.read(target.source), target.source, settings)
         export = Export(development := Development.of(photo, edits.adjustments), target)
+
+    from plgui import pipeline
+    from plgui.runtime.device import choose_device
+    from plgui.shake.kernel_files import write_kernel
+
+    device = choose_device(options.device)
     with report.timing("search"), progress_bar(f"{label}Finding the shake") as bar:
         for progress in pipeline.find_shake(photo, edits, settings, device):
             bar.update(progress.fraction - bar.n)

@@ -43,7 +43,7 @@ class Export:
         photo, top = self._development.photo, np.iinfo(self._pixels.dtype).max
         place = photo.orientation.inverse.image(self._pixels)[box.rows, box.columns]
         if self._target.kind == "dng":
-            place[:] = (scene * (WHITE / photo.clip)).clip(0, WHITE).round()
+            place[:] = (scene * (WHITE / photo.white)).clip(0, WHITE).round()
             return
         place[..., :3] = self._development.display(scene, self._pixels.dtype.type, self._space)
         if photo.alpha is not None:

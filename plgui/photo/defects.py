@@ -51,7 +51,7 @@ def repair_other_pixels(samples: Array, expected: Array, period: int, noise: Noi
         samples[row::LATTICE, column::LATTICE] = expected[row::LATTICE, column::LATTICE]
     for top in range(0, len(samples), STRIP):
         values, usual = (image[top : top + STRIP] * np.float32(noise.photons) for image in (samples, expected))
-        odd = np.square(values - usual) > DEAD_DEVIATIONS**2 * (usual + np.float32(noise.read + 1))
+        odd = np.square(values - usual) > DEAD_DEVIATIONS**2 * (usual.clip(0) + np.float32(noise.read + 1))
         odd &= (values < DEAD * usual) | (DEAD * values > usual)
         suspects = np.divmod(np.flatnonzero(odd) + top * samples.shape[1], samples.shape[1])
         value, excess = samples[suspects], samples[suspects] - expected[suspects]

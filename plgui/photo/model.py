@@ -80,6 +80,11 @@ class Photo:
     def mean(self) -> float:
         return max(float(self.samples.mean(dtype=np.float64)), 0.0)
 
+    @cached_property
+    def white(self) -> float:
+        """The clip level, or for a picture that never clipped, a value that holds all of it."""
+        return self.clip if self.clip < math.inf else max(float(self.samples.max()), 1.0)
+
     @property
     def mean_count(self) -> float:
         """The photons that an average sample caught."""

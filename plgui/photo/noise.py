@@ -22,6 +22,8 @@ TEXTURE_LEAK = 0.2
 FLATTEST_SHARE = 0.03
 """If hardly any block is flat, this share is used. Fewer let in less texture, but give a noisier figure."""
 FEWEST_FLAT_BLOCKS = 12
+LEAST_COUNT = 0.05
+"""No picture is taken to have less variance than so many photons would give it."""
 SCATTER = 0.1
 """How far from the line a group's variance may lie by chance, as a share."""
 MOST_PHOTONS_AT_MEAN = 3000.0
@@ -131,6 +133,8 @@ def _lower_line(values: Array, variances: Array) -> tuple[float, float]:
     """The line that most points lie close to. Texture can only raise a variance, so those above it count for less."""
     values = values.clip(0)
     offsets = max(values.mean(), 1e-9) * np.append(1e-6, np.geomspace(1e-3, 100, 120))
+    # In a black frame no point fixes the slope, and any gain would fit.
+    offsets = offsets.clip((LEAST_COUNT * variances.mean()) ** 0.5 - values.mean())
     # For each offset, each point implies a gain. The best pair is the one that the other points agree with.
     gains = np.log((variances + 1e-20) / (values + offsets[:, None]))
     excess = (gains[:, None, :] - gains[:, :, None]) / SCATTER

@@ -1,6 +1,5 @@
 """RAW files, as linear sensor samples that are not clipped at black."""
 
-import math
 import os
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -8,30 +7,21 @@ from typing import Any, BinaryIO
 import numpy as np
 import rawpy
 
-from plgui.photo.banding import remove_banding
-from plgui.photo.censoring import black_floor, restore_shadows
-from plgui.photo.defects import medians, repair_hot_pixels, repair_other_pixels
-from plgui.photo.model import MIN_SIDE, Photo, check_size, fingerprint_of
+from plgui.photo.censoring import black_floor
+from plgui.photo.model import MIN_SIDE, Photo, check_size
 from plgui.photo.mosaic import repeated
-from plgui.photo.noise import Noise, measure_noise
+from plgui.photo.noise import measure_noise
 from plgui.photo.orientation import Box, Orientation
+from plgui.photo.raw_colour import LINEAR, with_colour
 from plgui.photo.raw_metadata import raw_metadata
 from plgui.photo.raw_tags import RawTags, raw_tags
+from plgui.photo.repairs import repair
 from plgui.photo.shading import shading_of
-from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 
 UNDECODABLE = "the RAW data is cut off, damaged or in an unsupported format; if it opens elsewhere, convert it to DNG"
 
-LINEAR = {
-    "gamma": (1, 1),
-    "no_auto_bright": True,
-    "adjust_maximum_thr": 0,
-    "use_camera_wb": True,
-    "output_bps": 16,
-    "user_flip": 0,
-}
 FEWEST_CLIPPED = 15
 """A pile of this many samples at the very top is saturation, and not just the brightest thing in the scene."""
 
@@ -60,6 +50,8 @@ def read_raw(file: BinaryIO, named_raw: bool) -> Photo | None:
             photo = _photo(raw, tags.noise_profile)
         except rawpy.LibRawError as error:
             raise PlguiError(UNDECODABLE) from error
+        if raw.num_colors > 3:  # Their gain maps are for colours that LibRaw has mixed by now.
+            tags.opcode_lists = []
         return _as_tagged(replace(photo, metadata=raw_metadata(raw, file)), tags, visible)
 
 
@@ -96,38 +88,9 @@ def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
     clip = min(_clip_level(samples, tile), float(linear_up_to / span) if linear_up_to > span / 2 else 1.0)
     floor, period = black_floor(samples), 1 if tile is None else len(tile)
     noise = measure_noise(samples, tile, clip, floor=floor, profile=profile)
-    fingerprint = _repair(samples, period, noise, floor)
+    fingerprint = repair(samples, period, noise, floor)
     photo = Photo(samples, noise, tile, clip, orientation, fingerprint=fingerprint)
-    if raw.num_colors == 1:
-        return photo
-    as_shot, daylight = (
-        _balance(raw.camera_whitebalance, raw.daylight_whitebalance),
-        _balance(raw.daylight_whitebalance),
-    )
-    return replace(photo, white_balance=as_shot, daylight_balance=daylight, to_srgb=_to_srgb(raw))
-
-
-def _repair(samples: Array, period: int, noise: Noise, floor: float) -> str:
-    """Mend the sensor's faults in place, and return the photo's fingerprint."""
-
-    def deepen_shadows(plane: Array) -> None:
-        if floor > -math.inf:
-            restore_shadows(plane, period, floor, 1 / noise.photons, noise.read / noise.photons**2)
-
-    # Edit files hold the fingerprint, so a new repair must come after it is taken.
-    if samples.shape[2] > 1:  # Whatever demosaiced these has smeared any faulty pixel, or mended it.
-        fingerprint = fingerprint_of(samples)
-        for plane in np.moveaxis(samples, 2, 0):
-            deepen_shadows(plane)
-        return fingerprint
-    plane = samples[..., 0]
-    expected = medians(plane, period)
-    repair_hot_pixels(plane, expected, noise)
-    deepen_shadows(plane)
-    fingerprint = fingerprint_of(samples)
-    repair_other_pixels(plane, expected, period, noise)
-    remove_banding(plane, period, noise)
-    return fingerprint
+    return photo if raw.num_colors == 1 else with_colour(photo, raw)
 
 
 def _colour_indices(raw: Any) -> Array:
@@ -148,35 +111,6 @@ def _clip_level(samples: Array, tile: Array | None) -> float:
             if len(pile) > 3 * np.count_nonzero(bright > 0.97 * top) - 3 * len(pile) + FEWEST_CLIPPED:
                 levels.append(float(np.median(pile)))
     return min(levels)
-
-
-def _balance(*candidates: list[float]) -> Array:
-    """The first that the file fills in."""
-    for multipliers in (candidate[:3] for candidate in candidates):
-        if min(multipliers) > 0:
-            return np.array(multipliers, np.float32) / np.float32(min(multipliers))
-    return np.ones(3, np.float32)
-
-
-def _to_srgb(raw: Any) -> Array:
-    """The file's own matrix, else LibRaw's for this camera."""
-    if raw.color_matrix[0, 0] > 0.125:
-        return np.array(raw.color_matrix[:, :3], np.float32)
-    camera_from_srgb = raw.rgb_xyz_matrix[:3] @ XYZ_FROM_SRGB
-    if not camera_from_srgb.any():
-        return _fitted_matrix(raw)
-    return np.asarray(np.linalg.inv(camera_from_srgb / camera_from_srgb.sum(1, keepdims=True)), np.float32)
-
-
-def _fitted_matrix(raw: Any) -> Array:
-    """For a few old cameras LibRaw has a matrix that rawpy does not show, but for what it does to the picture."""
-    before, after = (
-        raw.postprocess(**LINEAR, half_size=True, output_color=space)[::4, ::4].reshape(-1, 3) / 65535
-        for space in (rawpy.ColorSpace.raw, rawpy.ColorSpace.sRGB)
-    )
-    unclipped = ((after > 0) & (after < 1)).all(1)
-    change = np.linalg.lstsq(before[unclipped], (after - before)[unclipped], rcond=1e-3)[0]
-    return np.asarray(np.eye(3) + change.T, np.float32)
 
 
 def _developed_by_libraw(raw: Any, orientation: Orientation) -> Photo:

@@ -1,0 +1,47 @@
+"""From settings and saved edits to what is to be done. It needs no torch, so that a refusal is quick."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from plgui.edits.model import Edits
+from plgui.edits.store import Store
+from plgui.estimate.method import OWN_SOLVERS, Method
+from plgui.estimate.region import choose_region
+from plgui.photo.model import Photo
+from plgui.photo.reading import with_photons
+from plgui.runtime.errors import PlguiError
+from plgui.settings import Settings
+from plgui.shake.model import STEADY
+
+
+def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Photo, Edits]:
+    """The photo, and what the settings ask of it. The shake is None if that takes a search."""
+    photo = photo if settings.photons is None else with_photons(photo, settings.photons)
+    edits = _saved_edits(photo, source, settings) or Edits(choose_region(photo))
+    method, adjustments = edits.method, edits.adjustments
+    if settings.method.get("name", method.name) != method.name:
+        method = Method(settings.method["name"])
+        adjustments = replace(adjustments, solver=OWN_SOLVERS[method.name])
+    method, adjustments = replace(method, **settings.method), replace(adjustments, **settings.adjustments)
+    if settings.denoise_only or settings.key_points is not None:
+        edits = replace(edits, shake=STEADY if settings.denoise_only else None, verdict=None)
+    elif settings.kernel is not None:
+        turned = photo.orientation.inverse.image(settings.kernel.kernel).copy()
+        edits = replace(edits, shake=replace(settings.kernel, kernel=turned), verdict=None)
+    elif (method.name, method.key_points) != (edits.method.name, edits.method.key_points):
+        edits = replace(edits, shake=None, verdict=None)
+    return photo, replace(edits, adjustments=adjustments, method=method)
+
+
+def _saved_edits(photo: Photo, source: Path | None, settings: Settings) -> Edits | None:
+    if settings.edit_file is None and not settings.saved_edits:
+        return None
+    if source is None:
+        raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
+    store = Store.of(source, photo)
+    if settings.edit_file:
+        return store.read(settings.edit_file)
+    edits, problem = store.load()
+    if problem and not edits:
+        raise PlguiError(problem)
+    return edits
