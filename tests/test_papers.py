@@ -15,6 +15,7 @@ import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.cli import main
 from plgui.estimate import published
+from plgui.estimate.method import Method
 from plgui.estimate.polyblur import polyblur_path
 from plgui.estimate.reblurring import BORDER, Reblurring, mirrored
 from plgui.photo import srgb
@@ -135,20 +136,28 @@ def test_given_the_kernel_each_solver_comes_close_to_the_default(device, solver)
     assert psnr(theirs, SHARP) > psnr(ours, SHARP) - 1
 
 
-def test_the_published_method_beats_denoising(device):
-    blind, denoised = (
-        plgui.deblur(NOISY, 40, kernel, method="published", device=device.type) for kernel in (None, [[1]])
-    )
-    assert psnr(blind.image, SHARP) > psnr(denoised.image, SHARP) + 0.5
-    assert blind.kernel.min() >= 0
-    assert blind.kernel.sum() == pytest.approx(1)
+def test_each_stage_of_the_published_method_lowers_its_loss(device, monkeypatch):
+    monkeypatch.setattr(published, "MOST_STEPS", 8)
+    photo = photo_of_array(NOISY, 40)
+    steps = published.published_search(photo, photo.frame, device, Method("published", "exact"), "phdnet")
+    kernels = list({step.stage: step.shake.kernel for step in steps}.values())
+    loss = Reblurring.of(photo, photo.frame, "phdnet", device)
+    start, first, second = (loss(torch.tensor(kernel, device=device)).item() for kernel in kernels)
+    assert second < first < 0.8 * start
+    assert kernels[2].min() >= 0
+    assert kernels[2].sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(("count", "solver"), [(0, None), (4, "fionet"), (6, "default")])
-def test_key_points_takes_a_count(few_steps, count, solver):
+def test_key_points_takes_a_count_and_0_skips_stage_one(few_steps, monkeypatch, count, solver):
+    def noted(loss, points, *arguments):
+        moved.append(len(points))
+        return stage_one(loss, points, *arguments)
+
+    moved, stage_one = [], published.stage_one
+    monkeypatch.setattr(published, "stage_one", noted)
     path = plgui.deblur(NOISY[:64, :64], 40, method="published", key_points=count, solver=solver).key_points
-    assert len(path) == (count or 8)
-    assert (np.abs(np.diff(path, 2, axis=0)).max() < 1e-3) == (count == 0)
+    assert (len(path), moved) == ((count, [count]) if count else (8, []))
 
 
 def test_a_raw_file_is_searched_at_half_size_and_restored_colour_by_colour(tmp_path, shot, few_steps):

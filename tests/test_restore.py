@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,8 +14,10 @@ from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
 from plgui.photo.orientation import Box
 from plgui.photo.reading import photo_of_array
+from plgui.restore.fionet import FioNet
 from plgui.restore.grid import TILE, tile_grid
 from plgui.restore.observation import Observation
+from plgui.restore.phdnet import PhdNet
 from plgui.restore.solution import solve
 from plgui.restore.solver import Solver
 from plgui.restore.tiles import restore
@@ -78,12 +81,13 @@ def test_a_clipped_lamp_collapses_towards_a_point(device):
     assert np.count_nonzero(restored[..., 1] > 0.8) < 0.5 * np.count_nonzero(photo.samples > 0.8)
 
 
-def test_the_solver_creates_nothing_on_another_device():
+@pytest.mark.parametrize("network", [partial(Solver, 3), PhdNet, FioNet])
+def test_a_solver_creates_nothing_on_another_device(network):
     meta = torch.device("meta")
     samples = torch.ones(1, 3, 40, 40, device=meta)
     observation = Observation.of(samples, samples, samples, (64, 64), read=1, typical=1, processed=False)
     spectrum = transfer(torch.ones(1, 1, 5, 5, device=meta), (64, 64))
-    assert Solver(3).to(meta)(observation, spectrum, observation.read).device == meta
+    assert network().to(meta)(observation, spectrum, observation.read).device == meta
 
 
 def test_the_guard_does_not_take_a_tiles_border_for_a_moving_subject():

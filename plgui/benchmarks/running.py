@@ -13,6 +13,7 @@ from plgui.benchmarks.captures import captured_sets
 from plgui.benchmarks.cases import Case, Cases, known_kernel_sets, simulated_sets
 from plgui.benchmarks.quality import quality
 from plgui.benchmarks.report import write_json
+from plgui.benchmarks.size import size
 from plgui.benchmarks.speed import speed
 from plgui.benchmarks.window import window
 from plgui.runtime.device import choose_device
@@ -21,6 +22,7 @@ from plgui.runtime.files import make_folder, shipped
 from plgui.training.scenes import read_photographs
 
 Item = TypeVar("Item")
+TIMINGS = {"speed": speed, "size": size, "window": window}
 PAPER_COUNT = 8
 """Pictures in each set of the papers' tables, unless more are asked for. The published method is slow."""
 
@@ -44,9 +46,9 @@ def run(request: Request) -> Iterator[str]:
     what, folder, device = request.what, request.folder, request.settings["device"]
     photographs = read_photographs(request.images or shipped("resources", "scenes"), skip_held_out=what == "secrets")
     make_folder(folder)
-    if what in {"speed", "window"}:
+    if what in TIMINGS:
         figures = {}
-        for name, figure in (speed if what == "speed" else window)(photographs, device):
+        for name, figure in TIMINGS[what](photographs, device):
             figures[name] = figure
             yield f"{name:72}{figure:8.2f}"
         write_json(folder / f"{what}.json", figures)

@@ -19,7 +19,7 @@ STRIP_BYTES = 1_000_000
 RGB, LINEAR_RAW, UNASSOCIATED_ALPHA = 2, 34892, 2
 PLAIN, DEFLATE, DIFFERENCES, DAYLIGHT = 1, 8, 2, 21
 WHITE = 65535
-TYPES = {
+TYPES: dict[int, int] = {
     **dict.fromkeys((Base.DNGVersion, Base.DNGBackwardVersion, Base.XMLPacket), BYTE),
     **dict.fromkeys((Base.ColorMatrix1, Base.BaselineExposure), SIGNED_RATIONAL),
     **dict.fromkeys((Base.StripOffsets, Base.StripByteCounts, Base.WhiteLevel), LONG),

@@ -31,10 +31,8 @@ class Actions:
 
         self.open = action("&Open…", "folder-open-outline", "Ctrl+O", "Open a photo")
         self.sample = action("Open the &sample", "image-outline", "", "Open a shaken photo to try")
-        self.previous_photo = action(
-            "Pre&vious photo", "arrow-left", "PgUp Ctrl+Left", "Open the folder's previous photo"
-        )
-        self.next_photo = action("&Next photo", "arrow-right", "PgDown Ctrl+Right", "Open the folder's next photo")
+        self.previous_photo = action("Pre&vious photo", "arrow-left", "Ctrl+Left", "Open the folder's previous photo")
+        self.next_photo = action("&Next photo", "arrow-right", "Ctrl+Right", "Open the folder's next photo")
         self.export = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save as PNG, TIFF, JPEG or linear DNG")
         self.import_kernel = action(
             "&Import a kernel…", "import", "", "Use a known blur, or a lamp cropped from a photo"

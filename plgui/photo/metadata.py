@@ -43,7 +43,7 @@ class Text(str):
     def of(cls, text: str) -> "Text":
         return cls(text.encode().decode("latin-1"))
 
-    def encode(self, *_: str) -> bytes:  # type: ignore[override]
+    def encode(self, *_: str) -> bytes:
         return super().encode("latin-1")
 
 

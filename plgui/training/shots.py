@@ -65,8 +65,15 @@ def shaken_with_roll(scene: Array, key_points: Array, angles: Array, poses: int 
     return total / poses
 
 
-def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator, credit: str = "") -> None:
-    """Record (height, width, 3) linear sRGB light through the camera's mosaic and noise."""
+def write_dng(
+    path: Path,
+    light: Array,
+    camera: Camera,
+    rng: np.random.Generator,
+    credit: str = "",
+    repeats: tuple[int, int] = (1, 1),
+) -> None:
+    """Record (height, width, 3) linear sRGB light through the mosaic and noise, so many times down and across."""
     colours = repeated(camera.tile, light.shape[:2])
     mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons
     counts = rng.poisson(mean) + rng.normal(0, camera.read_noise, mean.shape)
@@ -89,7 +96,9 @@ def write_dng(path: Path, light: Array, camera: Camera, rng: np.random.Generator
         tags["NoiseProfile"] = "d", 2, camera.profile
     codes = {name: code for code, name in reversed(tifffile.TIFF.TAGS.items())}
     extra = [(codes[name], *value, True) for name, value in tags.items()]
-    tifffile.imwrite(path, numbers, photometric="cfa", metadata=None, description=credit, extratags=extra)
+    tifffile.imwrite(
+        path, np.tile(numbers, repeats), photometric="cfa", metadata=None, description=credit, extratags=extra
+    )
 
 
 def _fractions(values: Array) -> list[int]:
