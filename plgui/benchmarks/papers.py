@@ -33,7 +33,7 @@ FIGURES = {"rolled": ".2f", "psnr": ".2f", "ssim": ".3f", "seconds": ".1f"}
 
 
 def compared(
-    rows: Mapping[str, Mapping[str, Any]], sets: Mapping[str, Cases], settings: Mapping[str, Any], stem: Path
+    rows: Mapping[str, Mapping[str, Any]], sets: Mapping[str, Cases], device: str, stem: Path
 ) -> Iterator[str]:
     """Yield a table's lines, and write each picture's scores and a contact sheet."""
     measured: dict[str, dict[str, Any]] = {name: {} for name in sets}
@@ -47,7 +47,7 @@ def compared(
                 if not columns:
                     raise PlguiError(f"The row {row} needs the true kernels, which these pairs do not have.")
                 continue
-            columns.append(trials := [trial(case, **{**settings, **keywords}) for case in pictures])
+            columns.append(trials := [trial(case, device=device, **keywords) for case in pictures])
             measured[name][row] = scored = [each.figures for each in trials]
             means = {figure: np.mean([each.get(figure, np.nan) for each in scored]) for figure in FIGURES}
             line = "".join(f"{means[figure]:10{digits}}" for figure, digits in FIGURES.items())

@@ -68,7 +68,7 @@ def run(request: Request) -> Iterator[str]:
             yield from quality(sets, request.settings, folder)
         else:
             rows = _chosen("row", papers.TABLES[what], request.rows)
-            yield from papers.compared(rows, sets, request.settings, folder / what)
+            yield from papers.compared(rows, sets, device, folder / what)
     yield f"The results are in {folder}."
 
 

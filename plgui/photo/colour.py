@@ -110,5 +110,5 @@ def converted(pixels: Array, profile: bytes, kind: str, target: Space) -> Array:
         outcolorspace="rgb",
         outdtype=np.float32,
         intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
-        flags=imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION if kind == "cmyk" else None,
+        flags=imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
     )

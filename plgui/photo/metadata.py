@@ -96,8 +96,9 @@ def of_exif_block(data: bytes | None) -> Metadata:
 
 def of_packet(data: object) -> Metadata:
     """From the first XMP packet in these bytes, whatever padding lies around it."""
-    if isinstance(data, bytes) and (start := data.find(b"<rdf:RDF")) >= 0:
-        return _of_xmp(b"".join(data[start:].partition(b"</rdf:RDF>")[:2]))
+    for root in (b"x:xmpmeta", b"rdf:RDF"):  # The outer one is optional.
+        if isinstance(data, bytes) and (start := data.find(b"<" + root)) >= 0:
+            return _of_xmp(b"".join(data[start:].partition(b"</" + root + b">")[:2]))
     return Metadata()
 
 

@@ -31,6 +31,7 @@ def read_raw(file: BinaryIO, named_raw: bool) -> Photo | None:
     tags = raw_tags(file)
     # Most RAW formats are TIFF files too, whose first picture is only a preview and must not be taken instead.
     surely_raw = named_raw and (tags.names_a_maker or not tags.bitmap)
+    file.seek(0)
     with rawpy.RawPy() as raw:
         try:
             # Given bytes, rawpy would read all of them before it looked at the header. It takes only UTF-8 names.

@@ -62,8 +62,9 @@ def _linear(pixels: Array, stored: Stored) -> tuple[Array, Array]:
     elif stored.inks or (space == b"RGB " and b"A2B0" in profile and pixels.shape[2] == 3):
         # Such a profile is a table, which no curves and matrix can stand for.
         deep = (pixels * np.float32(65535 / white)).clip(0, 65535).round().astype(np.uint16)
-        pixels, white = colour.converted(deep, profile, "cmyk" if stored.inks else "rgb", WIDEST).clip(0, 1), 1
-        profile, space = WIDEST.profile, b"RGB "
+        holder = WIDEST if stored.inks else colour.space_that_holds(colour.curves_and_matrix(profile)[1])
+        pixels, white = colour.converted(deep, profile, "cmyk" if stored.inks else "rgb", holder).clip(0, 1), 1
+        profile, space = holder.profile, b"RGB "
     if space in {b"RGB ", b"GRAY"}:
         described = colour.curves_and_matrix(profile)
     curves, to_srgb = described or (np.stack([srgb.decode(LEVELS)] * 3), colour.SRGB.to_srgb)

@@ -16,6 +16,7 @@ from plgui.shake.convolution import transfer
 from plgui.training.captures import Capture, as_planes, random_shake
 from plgui.training.scenes import log_uniform, random_scene
 
+SIDE, BATCH = 80, 4
 MOSAICS = 0.1
 """The share of patches that are one colour of a mosaic, with its gaps filled."""
 
@@ -27,23 +28,21 @@ class UnrolledRecipe:
     steps: int
     denoiser: bool = False
     """G is given the identity kernel, and its answer is the blurred scene."""
-    size: int = 80
-    batch: int = 4
     learning_rate: float = 2e-3
 
     def model(self) -> nn.Module:
         return channels_last(self.network())
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> torch.Tensor:
-        capture = Capture.batch([self._capture(rng) for _ in range(self.batch)], device)
+        capture = Capture.batch([self._capture(rng) for _ in range(BATCH)], device)
         scene = model(capture.observation, capture.transfer, capture.doubt)
         errors = (scene - capture.scene).abs().mean((1, 2, 3)) / capture.scene.mean((1, 2, 3))
         # The root keeps the darkest and busiest patches from drowning the rest in so small a batch.
         return (errors + 0.005).sqrt().mean()
 
     def _capture(self, rng: np.random.Generator) -> Capture:
-        shape = self.size, self.size
-        scene, light, kernel, _ = random_shake(rng, random_scene(rng, self.photographs, self.size, 1), 0)
+        shape = SIDE, SIDE
+        scene, light, kernel, _ = random_shake(rng, random_scene(rng, self.photographs, SIDE, 1), 0)
         if self.denoiser:
             scene, kernel = light, np.ones((1, 1), np.float32)
         count = log_uniform(rng, 2, 60) if rng.random() < 0.75 else log_uniform(rng, 0.5, MEAN * MOST_PHOTONS)
