@@ -31,6 +31,8 @@ SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
 GUARD_MARGIN = 8
 """The guard sees only this much of the halo. Further out the solver is guessing, which it would take for a fault."""
+LEAST_VIEW = 192
+"""But it was trained on views this wide, and around a narrow box it would disagree with the next one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,8 @@ class Solution:
     def unexplained(self) -> Tensor | None:
         """(1, height, width): the guard's answer for the box that was asked for."""
         clues, facts = guard.clues_for(self.observation, self.scene, self.reblurred, self.doubt, self.span)
-        seen = self.inner.grown(GUARD_MARGIN).overlap(Box(0, 0, clues.shape[3], clues.shape[2]))
+        margin = max(GUARD_MARGIN, aligned((LEAST_VIEW - min(self.inner[2:])) / 2))
+        seen = self.inner.grown(margin).overlap(Box(0, 0, clues.shape[3], clues.shape[2]))
         seen = seen._replace(width=aligned(seen.width - 7), height=aligned(seen.height - 7))
         share, inner = (
             guard.unexplained(clues[..., seen.rows, seen.columns], facts, self.span, self.small),
