@@ -34,7 +34,7 @@ def add_tool_bar(window: QMainWindow, actions: Actions) -> None:
         bar.addActions(group)
         bar.addSeparator()
     bar.addActions([actions.fit, actions.actual, actions.region])
-    for action in (actions.previous_photo, actions.next_photo, actions.undo, actions.redo):
+    for action in (actions.previous_photo, actions.next_photo, actions.undo, actions.redo, actions.fit, actions.region):
         if isinstance(button := bar.widgetForAction(action), QToolButton):
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
     spacer = QWidget()

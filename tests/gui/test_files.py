@@ -14,7 +14,7 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolBar
 from skimage import data
 
 from plgui.gui.worker import Lane
@@ -100,3 +100,8 @@ def test_the_window_says_when_a_gpu_is_going_unused(qtbot, window, monkeypatch):
     wait_until_idle(qtbot, window)
     assert window.warning.isVisible()
     assert "driver is too old" in window.warning.text()
+
+
+def test_the_export_button_fits_on_a_small_laptop(qtbot, window):
+    window.resize(1200, 700)
+    qtbot.waitUntil(window.findChild(QToolBar).widgetForAction(window.commands.export).isVisible)
