@@ -10,6 +10,7 @@ from plgui.edits.store import edit_files
 from plgui.export.tags import mark_of
 from plgui.photo.folders import photos_in
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.files import sha256_of
 
 
 def photos_among(sources: Sequence[Path]) -> list[Path]:
@@ -27,12 +28,10 @@ def mark_for(photo: Path, settings: bytes, with_edits: bool) -> str:
     try:
         if not photo.is_file():
             raise PlguiError(f"Cannot read {photo}: it is missing, or not a file.")
-        with photo.open("rb") as file:
-            source = hashlib.file_digest(file, "sha256").hexdigest()
+        source = sha256_of(photo).hex()
         recipe = hashlib.sha256(settings)
         for place in filter(os.path.isfile, edit_files(photo, source) if with_edits else ()):
-            with place.open("rb") as file:
-                recipe.update(hashlib.file_digest(file, "sha256").digest())
+            recipe.update(sha256_of(place))
     except OSError as error:
         raise PlguiError(f"Cannot read {error.filename}: {error.strerror}.") from error
     return f"{source[:24]}-{recipe.hexdigest()[:16]}"

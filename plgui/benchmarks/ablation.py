@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from plgui.benchmarks import scores
 from plgui.benchmarks.cases import Case, known_kernel_sets
 from plgui.benchmarks.report import write_json
-from plgui.estimate.reblurring import BORDER, mirrored
+from plgui.estimate.reblurring import mirrored, unmirrored
 from plgui.restore.fionet import ALL_SECRETS, FioNet, Secrets
 from plgui.restore.observation import Observation
 from plgui.runtime.arrays import Array
@@ -67,7 +67,6 @@ def _psnr(model: torch.nn.Module, case: Case, device: torch.device) -> float:
     seen, canvas, typical = torch.ones_like(counts), counts.shape[2:], float(counts.mean())
     observation = Observation.of(counts, seen, 0 * seen, canvas, read=0, typical=typical, processed=False)
     scene = model(observation, transfer(torch.tensor(case.kernel, device=device)[None, None], canvas), None)
-    height, width = case.truth.shape
-    picture = scene[0, 0, BORDER : BORDER + height, BORDER : BORDER + width].cpu().numpy() / case.photons
+    picture = unmirrored(scene, case.truth.shape)[0, 0].cpu().numpy() / case.photons
     inner = np.s_[scores.BORDER : -scores.BORDER, scores.BORDER : -scores.BORDER]
     return scores.decibels(picture.clip(0, 1)[inner], case.truth[inner])

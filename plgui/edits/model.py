@@ -1,6 +1,5 @@
 """The Edits: with the photo, all that it takes to make the same picture again. They are in sensor pixels."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,6 +9,7 @@ from plgui.estimate.progress import Verdict
 from plgui.photo.adjustments import UNADJUSTED, Adjustments
 from plgui.photo.model import Photo, fingerprint_of
 from plgui.photo.orientation import Box
+from plgui.runtime.files import sha256_of
 from plgui.shake.model import Shake
 
 
@@ -38,9 +38,7 @@ class Identity:
 
     @classmethod
     def of(cls, path: Path, photo: Photo) -> Self:
-        with path.open("rb") as file:
-            whole = hashlib.file_digest(file, "sha256")
-        return cls(whole.hexdigest(), photo.fingerprint or fingerprint_of(photo.samples))
+        return cls(sha256_of(path).hex(), photo.fingerprint or fingerprint_of(photo.samples))
 
     def matches(self, other: Self) -> bool:
         """Either will do: a new rating changes the file, and a new decoder may change the samples."""

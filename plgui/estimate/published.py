@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softshrink
 
+from plgui.estimate.level import ROOM_TO_GROW
 from plgui.estimate.method import Method
 from plgui.estimate.polyblur import polyblur_path
 from plgui.estimate.progress import Progress, Stage
@@ -22,7 +23,7 @@ from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake import ktn, trajectory
 from plgui.shake.decoders import exact_kernels, ktn_kernels
-from plgui.shake.model import ESTIMATE_DOUBT, MAX_KERNEL_SIDE, MAX_REACH, Shake
+from plgui.shake.model import MAX_KERNEL_SIDE, MAX_REACH, Shake
 from plgui.shake.renderer import kernel_size
 
 SIDE = 256
@@ -55,7 +56,7 @@ def published_search(
     yield Progress(Stage.INITIALIZE, 0, Shake.along(scale * path))
 
     # The KTN's kernels are 64 pixels wide. Only a user's start can be too long for them.
-    size = min(max(ktn.SIZE + 1, kernel_size(path) + 8), (MAX_KERNEL_SIDE // scale - 1) | 1)
+    size = min(max(ktn.SIZE + 1, kernel_size(path) + ROOM_TO_GROW), (MAX_KERNEL_SIDE // scale - 1) | 1)
     reach = min(ktn.REACH + (size - ktn.SIZE - 1) / 2, MAX_REACH / scale)
     exact = method.decoder == "exact" or size > ktn.SIZE + 1
     decoder = exact_kernels if exact else partial(ktn_kernels, count=count)
@@ -65,7 +66,7 @@ def published_search(
         return Shake.along(scale * points.cpu().numpy())
 
     def tuned(kernel: Tensor) -> Shake:
-        return replace(along(points), kernel=_enlarged(kernel.cpu().numpy(), scale), doubt=ESTIMATE_DOUBT)
+        return replace(along(points), kernel=_enlarged(kernel.cpu().numpy(), scale))
 
     if method.key_points:
         steps = stage_one(lambda points: loss(decoder(points[None], size)[0]), points, reach, pinned)

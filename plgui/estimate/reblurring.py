@@ -43,13 +43,15 @@ class Reblurring:
         observation = Observation.of(counts, seen, 0 * seen, canvas, read=read, typical=typical, processed=False)
         identity = transfer(counts.new_ones(1, 1, 1, 1), canvas)
         blurred = solver_named("denoiser", 1, device)(observation, identity, 0 * observation.read)
-        return cls(solver_named(solver, 1, device), observation, _inner(blurred, grey.shape) / photons, photons, real)
+        return cls(
+            solver_named(solver, 1, device), observation, unmirrored(blurred, grey.shape) / photons, photons, real
+        )
 
     def __call__(self, kernel: Tensor) -> Tensor:
         observation, shape = self.observation, self.denoised.shape[2:]
         spectrum = transfer(kernel[None, None], observation.counts.shape[2:])
-        scene = _inner(self.solver(observation, spectrum, 0 * observation.read), shape) / self.photons
-        error = self.denoised - _inner(filtered(mirrored(scene), spectrum), shape)
+        scene = unmirrored(self.solver(observation, spectrum, 0 * observation.read), shape) / self.photons
+        error = self.denoised - unmirrored(filtered(mirrored(scene), spectrum), shape)
         if self.on_gradients:
             return error.diff(dim=2).square().mean() + error.diff(dim=3).square().mean()
         return error.square().mean()
@@ -63,7 +65,7 @@ def mirrored(image: Tensor) -> Tensor:
     return image
 
 
-def _inner(image: Tensor, shape: tuple[int, ...]) -> Tensor:
+def unmirrored(image: Tensor, shape: tuple[int, ...]) -> Tensor:
     return image[..., BORDER : BORDER + shape[0], BORDER : BORDER + shape[1]]
 
 

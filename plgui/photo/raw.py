@@ -72,8 +72,8 @@ def _photo(raw: Any, profile: tuple[float, float] | None) -> Photo:
     tile = None if indices is None else np.where(indices == 3, 1, indices)
     # A SuperCCD's picture lies diagonally, on a canvas that is larger than its data.
     upright_grid = sizes.pixel_aspect == 1 and sizes.height <= sizes.raw_height and sizes.width <= sizes.raw_width
-    mosaic = tile is not None and len(np.unique(tile)) == 3
-    if tile is not None and not mosaic:
+    mosaic = tile is not None
+    if tile is not None and len(np.unique(tile)) != 3:
         raise PlguiError("LibRaw misreads its colour filter pattern; convert it to a linear DNG")
     if not upright_grid or not (mosaic or raw.num_colors == 1 or (stacked and raw.num_colors == 3)):
         return _developed_by_libraw(raw, orientation)

@@ -1,5 +1,6 @@
 """Finding the files that ship with plgui, and writing files so that a failure harms nothing."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -45,6 +46,11 @@ def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: t
     except OSError as error:
         cause = str(error.strerror)
     raise PlguiError(f"Cannot write {target}: {cause}.")
+
+
+def sha256_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def make_folder(folder: Path) -> None:
