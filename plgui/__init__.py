@@ -1,5 +1,6 @@
 """plgui rescues hand-held low-light photos. The API loads on first use, so that the window opens before torch does."""
 
+import os
 from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
 
 __all__ = ["PlguiError", "Result", "deblur"]
 __version__ = VERSION
+
+# Threads that spin while they wait make torch many times slower on a machine that is doing anything else.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 
 def __getattr__(name: str) -> object:

@@ -19,7 +19,7 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.grid import tile_grid
 from plgui.restore.memory import or_on_the_cpu
-from plgui.restore.tiles import restore
+from plgui.restore.tiles import restore, tiles
 from plgui.runtime.arrays import Array
 from plgui.settings import Settings
 from plgui.shake.model import Shake, checked_key_points
@@ -55,8 +55,10 @@ def restored_tiles(
 ) -> Iterator[tuple[Box, Array]]:
     """The whole scene in sensor values. Tiles that are `finished` already are used as they are."""
     photo = development.photo
-    for box in tile_grid(photo.frame):
-        yield box, finished[box] if box in finished else restore(photo, shake, box, device, development.adjustments)
+    yield from finished.items()
+    missing = [box for box in tile_grid(photo.frame) if box not in finished]
+    work = partial(restore, photo, shake, device=device, adjustments=development.adjustments)
+    yield from tiles(work, missing, device)
 
 
 def exported(

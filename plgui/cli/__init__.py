@@ -17,8 +17,6 @@ COMMANDS = {"window": commands.open_window, "deblur": deblur, "train": commands.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Threads that spin while they wait make torch many times slower on a machine that is doing anything else.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = parsed(sys.argv[1:] if arguments is None else arguments)
     signal.signal(signal.SIGTERM, interrupt)

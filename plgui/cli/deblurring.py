@@ -16,6 +16,7 @@ from plgui.photo.adjustments import SLIDERS
 from plgui.photo.isolation import Reader
 from plgui.runtime.errors import PlguiError, explained
 from plgui.runtime.files import check_target, make_folder
+from plgui.runtime.loading import load_torch
 from plgui.settings import Settings, given
 
 FOR_ONE_PHOTO = "edits", "save_kernel"
@@ -119,6 +120,7 @@ def _restore(
         photo, edits = prepared(reader.read(target.source), target.source, settings)
         export = Export(development := Development.of(photo, edits.adjustments), target)
 
+    load_torch()
     from plgui import pipeline
     from plgui.runtime.device import choose_device
     from plgui.shake.kernel_files import write_kernel

@@ -6,7 +6,6 @@ misses. But the plain step is speckled by noise and streaked by the scene's own 
 
 import torch
 from torch import Tensor, nn
-from torch.fft import irfft2, rfft2
 from torch.nn.functional import pad
 
 from plgui.estimate.evidence import Evidence
@@ -15,6 +14,7 @@ from plgui.estimate.proposer import SIZE, kernel_network
 from plgui.estimate.steps import improved_pixels
 from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import around_origin
+from plgui.shake.fourier import irfft2, rfft2
 
 RIDGES = (3e3, 3e4, 3e5)
 """Of the unconstrained steps, from bold to careful."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
 
 from plgui.estimate.corrector import Corrector, clues_for
 from plgui.estimate.evidence import Evidence
@@ -15,11 +14,13 @@ from plgui.runtime.interruption import check_in
 from plgui.runtime.weights import trained
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.decoders import exact_kernels
+from plgui.shake.fourier import irfft2, rfft2
 
 TURNS = 0, 1, 2, 3
 """In quarters."""
 
 
+@torch.inference_mode()
 def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[Tensor, float]]:
     """After each round: the mean of the last few (1, SIZE, SIZE) drawings, and that round's log odds of a shake."""
     drawing, recent = start, list[Tensor]()
@@ -34,6 +35,7 @@ def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[T
         yield torch.stack(recent).mean(0), float(proposal.odds)
 
 
+@torch.inference_mode()
 def corrected(evidence: Evidence, proposal: Tensor, rounds: int) -> Iterator[Tensor]:
     """The (1, SIZE, SIZE) drawing after each of the corrector's rounds."""
     drawing, corrector = proposal, trained("corrector", Corrector, proposal.device)

@@ -15,6 +15,7 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.observation import Observation
 from plgui.restore.solution import sensor_counts
+from plgui.runtime.device import sent
 
 LAMP_MARGIN, WIDE_MARGIN = 6, 15
 """Pixels around clipped light that are not counted: the solver errs most there, whatever the kernel."""
@@ -46,7 +47,7 @@ class Evidence:
         if scale >= photo.grey_scale:
             sums, summed = photo.grey_sums(box, scale)
             planes = sums * np.float32(photo.noise.photons), photo.clipped_blocks(box, scale)
-            counts, clipped = (torch.tensor(plane, dtype=torch.float32, device=device)[None, None] for plane in planes)
+            counts, clipped = (sent(plane, device).float()[None, None] for plane in planes)
             seen, read = torch.ones_like(counts), read * summed
         else:
             counts, seen, clipped = sensor_counts(photo, box, device)

@@ -1,6 +1,6 @@
-"""Stage II: the kernel's pixels are set free, to follow what a smooth line of one thickness cannot."""
+"""Stage II: the path's thickness is chosen, and then the kernel's pixels are set free to follow what a line cannot."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -8,11 +8,17 @@ import numpy as np
 import torch
 
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.objective import assess
+from plgui.estimate.objective import Probe
 from plgui.estimate.steps import improved_pixels
+from plgui.runtime.arrays import Array
+from plgui.runtime.device import sent
 from plgui.shake.model import MAX_KERNEL_SIDE, Shake
+from plgui.shake.renderer import THICKNESS
 
-STEPS = 3
+THICKNESSES = THICKNESS, 1.0, 1.5, 2.2
+THICKER_HANDICAP = 0.001
+"""A thicker path has to lower the risk for each sample by this much."""
+STEPS, SEED = 3, 500
 PACE = 0.4
 """The share of each step that is taken. Whole steps follow the probe's noise, and speckle the kernel."""
 FREEDOM = 1.0
@@ -25,24 +31,44 @@ WELL_KNOWN = 2.25e4
 """A frequency of the kernel counts as half known at this curvature."""
 
 
-def fine_tune(evidence: Evidence, shake: Shake) -> Generator[Shake, None, tuple[Shake, float]]:
+def fine_tune(
+    evidence: Evidence, path: Array, thickness: float | None
+) -> Generator[Shake | None, None, tuple[Shake, float]]:
     """Yield each step's shake. Return the last if it improves the quarter of the samples that it was not fitted to.
 
-    With it comes the share of the kernel's spectrum that the picture pins down.
+    With it comes the share of the kernel's spectrum that the picture pins down. A thickness of None is measured.
     """
-    device, kernel = evidence.counts.device, np.pad(shake.kernel, min(ROOM, (MAX_KERNEL_SIDE - len(shake.kernel)) // 2))
+    shake, first = yield from _best_line(evidence, path, THICKNESSES if thickness is None else (thickness,))
+    device, drawn = evidence.counts.device, first.kernels
     rows, columns = (torch.arange(side, device=device) // HELD_OUT_BLOCK for side in evidence.counts.shape[-2:])
     held_out = (2 * rows[:, None] + columns) % 4 == 0
-    fitting, testing = (replace(evidence, trusted=evidence.trusted * mask) for mask in (~held_out, held_out))
-    around = torch.tensor(cv2.GaussianBlur(kernel, (0, 0), NEIGHBOURHOOD), device=device)[None]
-    stiffness = 1 / (FREEDOM**2 * around * around.square().sum() + 1e-12)
-    tuned = drawn = torch.tensor(kernel, device=device)[None]
+    around = sent(cv2.GaussianBlur(drawn[0].cpu().numpy(), (0, 0), NEIGHBOURHOOD), device)[None]
+    stiffness, tuned = 1 / (FREEDOM**2 * around * around.square().sum() + 1e-12), drawn
     for step in range(STEPS):
-        assessment = assess(fitting, tuned, seed=500 + step)
+        assessment = (Probe(evidence, tuned, SEED + step) if step else first).assessment(~held_out)
         tuned = torch.lerp(tuned, improved_pixels(assessment, drawn, stiffness), PACE)
         yield replace(shake, kernel=tuned[0].cpu().numpy())
-    before, after = assess(testing, torch.cat([drawn, tuned]), seed=500 + STEPS).risk
+    before, after = (probe.risk_map(held_out).sum() for probe in (first, Probe(evidence, tuned, SEED)))
     # Without its faintest traces, the kernel takes little room in an edit file.
     tuned = tuned * (tuned > FAINTEST * tuned.max())
     known = float((assessment.curvature / (assessment.curvature + WELL_KNOWN)).mean())
     return replace(shake, kernel=(tuned[0] / tuned.sum()).cpu().numpy()) if after < before else shake, known
+
+
+def _best_line(
+    evidence: Evidence, path: Array, thicknesses: Sequence[float]
+) -> Generator[None, None, tuple[Shake, Probe]]:
+    """The path is thickened for as long as that clearly helps."""
+    best = None
+    for thickness in thicknesses:
+        shake = Shake.along(path, thickness=thickness)
+        kernel = np.pad(shake.kernel, min(ROOM, (MAX_KERNEL_SIDE - len(shake.kernel)) // 2))
+        probe = Probe(evidence, sent(kernel, evidence.counts.device)[None], SEED)
+        yield None
+        if best:
+            loss, least = probe.loss(), best[1].loss()
+            if not loss.beats(least) or loss.value > least.value - THICKER_HANDICAP:
+                break
+        best = shake, probe
+    assert best is not None
+    return best

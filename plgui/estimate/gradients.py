@@ -6,11 +6,11 @@ from typing import Self
 
 import torch
 from torch import Tensor
-from torch.fft import rfft2
 from torch.nn.functional import pad
 
 from plgui.estimate.evidence import Evidence
 from plgui.shake.convolution import fast_size, filtered, gaussian, power
+from plgui.shake.fourier import rfft2
 
 GRID = 64
 """Side of the windows over which the power spectrum is averaged."""

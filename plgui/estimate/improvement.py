@@ -10,7 +10,6 @@ import torch
 from plgui.estimate import fine_tuning
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import Level, Trail
-from plgui.estimate.objective import loss_of
 from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.reporting import reported
 from plgui.estimate.subjects import without_subjects
@@ -21,7 +20,7 @@ from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels, ktn_kernels
 from plgui.shake.model import Shake
-from plgui.shake.renderer import THICKNESS, kernel_of, reduced_thickness
+from plgui.shake.renderer import THICKNESS, reduced_thickness
 
 WIDEST = 32.0
 """The longest extent, at any one scale, that the KTN draws well."""
@@ -35,9 +34,6 @@ KEY_POINT_SPACING, MOST_KEY_POINTS = 6.0, 24
 LOOSE_TETHER = 0.05
 COLLAPSE = 0.88
 """A strong tone curve draws the path towards a dot. If it shrinks to less than this share, its start is kept."""
-THICKNESSES = 1.0, 1.5, 2.2
-THICKER_HANDICAP = 0.001
-"""A thicker path has to lower the risk for each sample by this much."""
 
 
 def improved(
@@ -77,11 +73,8 @@ def improved(
     runners_up = [Shake.along(other.path) for other in others]
     if full.evidence.processed and blind and _spread(path) < COLLAPSE * _spread(start):
         return [replace(Shake.along(start, thickness=thickness), doubt=PROCESSED_DOUBT), Shake.along(path), *runners_up]
-    if blind:
-        thickness = yield from reported(_thickness(full.evidence, path), Stage.FINE_TUNE, (marks[4], marks[4]), 1)
-    drawn = Shake.along(path, thickness=thickness)
-    tuning = fine_tuning.fine_tune(full.evidence, drawn)
-    shake, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS)
+    tuning = fine_tuning.fine_tune(full.evidence, path, given_thickness)
+    shake, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS + 2)
     return [replace(shake, doubt=doubt_of(full.evidence, path, known)), *runners_up]
 
 
@@ -120,14 +113,3 @@ def _coarse_to_fine(
         trail = yield from level.descend(trail, COARSE_STEPS, seed=250)
         scale //= 2
     return trail
-
-
-def _thickness(evidence: Evidence, path: Array) -> Generator[None, None, float]:
-    best, least = THICKNESS, loss_of(evidence, kernel_of(path))
-    for thickness in THICKNESSES:
-        yield None
-        loss = loss_of(evidence, kernel_of(path, thickness))
-        if not loss.beats(least) or loss.value > least.value - THICKER_HANDICAP:
-            break
-        best, least = thickness, loss
-    return best

@@ -4,13 +4,13 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.objective import assess
 from plgui.estimate.steps import improved_key_points
 from plgui.runtime.arrays import Array
+from plgui.runtime.device import sent
 from plgui.shake import ktn, trajectory
 from plgui.shake.decoders import Decoder, ktn_kernels
 from plgui.shake.model import MAX_REACH
@@ -67,7 +67,7 @@ class Level:
         return self.decoder(self._points(path)[None], kernel_size(path / self.evidence.scale) + ROOM_TO_GROW)
 
     def _points(self, path: Array) -> Tensor:
-        return torch.tensor(path / self.evidence.scale, dtype=torch.float32, device=self.evidence.counts.device)
+        return sent(np.asarray(path / self.evidence.scale, np.float32), self.evidence.counts.device)
 
     def _step(self, trail: Trail, seed: int) -> tuple[Array, float]:
         """A better path, and the risk of the given one."""

@@ -19,14 +19,15 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
 from torch.nn.functional import adaptive_avg_pool2d
 
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.loss import Loss
-from plgui.restore.solvers import solver_named
+from plgui.restore.solvers import scenes, solver_named
 from plgui.runtime.arrays import Array
+from plgui.runtime.device import sent
 from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacian, power, transfer
+from plgui.shake.fourier import irfft2, rfft2
 
 LEAST_HEAT = 1.12
 """The probe multiplies the noise variance by at least this, which stands clear of rounding but hardly changes x."""
@@ -50,59 +51,77 @@ class Assessment:
     """For each of a batch of kernels: loss(k + d) ≈ loss(k) - 2 Σ slope · d + Σ d · ifft(curvature · fft(d))."""
 
     kernels: Tensor
-    risk_map: Tensor
-    """(batch, 1, height, width): what each pixel adds to the risk."""
+    risk: Tensor
     slope: Tensor
     curvature: Tensor
     """The half-plane spectrum of a square, periodic grid that is wider than the kernels."""
-
-    @property
-    def risk(self) -> Tensor:
-        return self.risk_map.sum((1, 2, 3))
 
     @classmethod
     def batch(cls, members: Sequence[Self]) -> Self:
         return cls(*(torch.cat(parts) for parts in zip(*(vars(member).values() for member in members), strict=True)))
 
 
-@torch.inference_mode()
-def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
-    """Judge kernels (batch, size, size). Their risks can be compared only for one `seed`, which picks the signs n."""
-    heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
-    device, size, count = kernels.device, kernels.shape[-1], len(kernels)
-    height, width = evidence.counts.shape[-2:]
-    gap = max(LEAST_GAP, size - LEAST_GAP // 2)
-    canvas = fast_size(height + gap), fast_size(width + gap)
-    signs = torch.randint(2, evidence.counts.shape, generator=torch.Generator().manual_seed(seed)).to(device) * 2 - 1
-    # Counted in units of `heat` photons, the probed samples have just the noise that the solver expects.
-    samples, variance = evidence.counts / heat, evidence.variance / heat
-    nudge = signs * (variance * (1 - 1 / heat)).sqrt()
-    probe = nudge * evidence.seen * (1 - evidence.clipped)
-    observation = evidence.observed(torch.cat([samples + probe, samples - probe]).repeat(count, 1, 1, 1), heat, canvas)
-    spectra, solver = transfer(kernels[:, None], canvas), solver_named("default", samples.shape[1], device)
-    pair = solver(observation, spectra.repeat_interleave(2, 0), torch.zeros_like(observation.read))
-    scene = (pair[::2] + pair[1::2]) / 2
-    scene_spectrum, response_spectrum = rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2)
-    reblurred, echo = (irfft2(spectra * s, s=canvas)[..., :height, :width] for s in (scene_spectrum, response_spectrum))
+class Probe:
+    """The solver's answers for kernels (batch, size, size). Risks can be compared only for one `seed`, which picks n.
 
-    trusted = evidence.trusted * _taper(height, device)[:, None] * _taper(width, device)
-    weight, residual = trusted / variance, samples - reblurred
-    risk = (heat * weight * residual.square() + trusted * (2 * echo / nudge - 1)).sum(1, keepdim=True)
-    fit = rfft2(weight * residual, s=canvas) * scene_spectrum.conj()
-    charge = rfft2(weight * (probe - echo) - trusted / nudge, s=canvas) * response_spectrum.conj()
-    band = _detail_band(canvas, device) * gaussian(canvas, MOSAIC_SMOOTHING * (samples.shape[1] > 1), device)
-    slope = around_origin(irfft2((fit + charge).sum(1) * band, s=canvas), size)
-    support = (trusted.amax(1, keepdim=True) * evidence.seen.mean((-2, -1), keepdim=True) / variance).sqrt()
-    curvature = _scene_power(scene[..., :height, :width], support, fast_size(max(48, size + 16))) / STRIDE
-    return Assessment(kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
+    Any part of the evidence can then be judged without solving again: a `mask` of its pixels says which.
+    """
+
+    @torch.inference_mode()
+    def __init__(self, evidence: Evidence, kernels: Tensor, seed: int) -> None:
+        self.evidence, self.kernels = evidence, kernels
+        self._heat = heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
+        device, (_, colours, height, width) = kernels.device, evidence.counts.shape
+        gap = max(LEAST_GAP, kernels.shape[-1] - LEAST_GAP // 2)
+        self._canvas = canvas = fast_size(height + gap), fast_size(width + gap)
+        signs = torch.randint(2, evidence.counts.shape, generator=torch.Generator().manual_seed(seed), dtype=torch.int8)
+        # Counted in units of `heat` photons, the probed samples have just the noise that the solver expects.
+        samples, self._variance = evidence.counts / heat, evidence.variance / heat
+        self._nudge = (2 * sent(signs.numpy(), device) - 1) * (self._variance * (1 - 1 / heat)).sqrt()
+        self._added = self._nudge * evidence.seen * (1 - evidence.clipped)
+        probed = torch.cat([samples + self._added, samples - self._added]).repeat(len(kernels), 1, 1, 1)
+        observation, spectra = evidence.observed(probed, heat, canvas), transfer(kernels[:, None], canvas)
+        solver, doubt = solver_named("default", colours, device), torch.zeros_like(observation.read)
+        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt)
+        scene = (pair[::2] + pair[1::2]) / 2
+        self._scene, self._spectra = scene[..., :height, :width], (rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2))
+        reblurred, self._echo = (irfft2(spectra * part, s=canvas)[..., :height, :width] for part in self._spectra)
+        self._residual = samples - reblurred
+        self._trusted = evidence.trusted * _taper(height, device)[:, None] * _taper(width, device)
+
+    def risk_map(self, mask: Tensor | int = 1) -> Tensor:
+        """(batch, 1, height, width): what each pixel adds to the risk."""
+        each = self._heat * self._residual.square() / self._variance + 2 * self._echo / self._nudge - 1
+        return (self._trusted * each).sum(1, keepdim=True) * mask
+
+    def loss(self) -> Loss:
+        """The first kernel's risk for each sample."""
+        risks = self.risk_map()[:1]
+        shares = adaptive_avg_pool2d(risks, LOSS_BLOCKS) * risks.numel() / LOSS_BLOCKS**2
+        return Loss((shares / self.evidence.trusted.sum().clamp(min=1)).flatten().cpu().numpy())
+
+    def assessment(self, mask: Tensor | int = 1) -> Assessment:
+        canvas, size, device, seen = self._canvas, self.kernels.shape[-1], self.kernels.device, self.evidence.seen
+        trusted, (scene, response) = self._trusted * mask, self._spectra
+        weight = trusted / self._variance
+        fit = rfft2(weight * self._residual, s=canvas) * scene.conj()
+        charge = rfft2(weight * (self._added - self._echo) - trusted / self._nudge, s=canvas) * response.conj()
+        band = _detail_band(canvas, device) * gaussian(canvas, MOSAIC_SMOOTHING * (seen.shape[1] > 1), device)
+        slope = around_origin(irfft2((fit + charge).sum(1) * band, s=canvas), size)
+        support = (trusted.amax(1, keepdim=True) * seen.mean((-2, -1), keepdim=True) / self._variance).sqrt()
+        curvature = _scene_power(self._scene, support, fast_size(max(48, size + 16))) / STRIDE
+        risk = self.risk_map(mask).sum((1, 2, 3))
+        return Assessment(self.kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
+
+
+def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
+    return Probe(evidence, kernels, seed).assessment()
 
 
 def loss_of(evidence: Evidence, kernel: Array) -> Loss:
     """One kernel's risk for each sample, always with the same probe."""
     square = np.pad(kernel, [((max(kernel.shape) - side) // 2,) * 2 for side in kernel.shape])
-    risks = assess(evidence, torch.tensor(square, device=evidence.counts.device)[None], seed=0).risk_map
-    shares = adaptive_avg_pool2d(risks, LOSS_BLOCKS) * risks.numel() / LOSS_BLOCKS**2
-    return Loss((shares / evidence.trusted.sum().clamp(min=1)).flatten().cpu().numpy())
+    return Probe(evidence, sent(square, evidence.counts.device)[None], seed=0).loss()
 
 
 def _taper(length: int, device: torch.device) -> Tensor:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.fft import irfft2, rfft2
-from torch.nn.functional import pixel_shuffle
 
 from plgui.estimate.gradients import GRID, Gradients
 from plgui.restore.layers import Block, Detour
 from plgui.runtime.device import fast_precision, for_convolution
+from plgui.runtime.layout import unpacked
 from plgui.shake.convolution import around_origin, gaussian, laplacian, power, small_inverse, transfer
+from plgui.shake.fourier import irfft2, rfft2
 
 SIZE = 36
 """Side of its kernels, whose origin is pixel SIZE // 2."""
@@ -67,7 +67,7 @@ class Proposer(nn.Module):
         with fast_precision(device):
             planes = [*sharpened, 0.5 * gradients.noise, 2 * gradients.clipped, gradients.values]
             features = self.sketcher(for_convolution(torch.cat(planes, 1)))
-            sketches = pixel_shuffle(self.pen(features).contiguous(), 2).float()
+            sketches = unpacked(self.pen(features))
         edges = rfft2(sketches.unflatten(1, (SKETCHES, 2)) * (gradients.noise[:, None] > 0))
         cross, energy = (edges.conj() * spectrum[:, None]).sum(2), power(edges).sum(2)
         level = energy.mean((2, 3), keepdim=True) + 1e-6

@@ -22,6 +22,7 @@ from plgui.estimate.verdict import PROCESSED_DOUBT, SHAKEN_ODDS, SHARP_ODDS
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
+from plgui.runtime.parallel import paced, side_by_side
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
 from plgui.shake.model import STEADY, Shake
@@ -60,7 +61,7 @@ class Regions:
     def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device) -> "Regions":
         sides = (int(np.clip(min(box[2:]) // scale, *SIDES)) for box in boxes)
         squares = [resized(photo, box, side * scale) for box, side in zip(boxes, sides, strict=True)]
-        evidence = [Evidence.of(photo, square, scale, device) for square in squares]
+        evidence = side_by_side(partial(Evidence.of, photo, scale=scale, device=device), squares)
         return cls(evidence, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle))
 
     @property
@@ -93,11 +94,7 @@ class Regions:
 
     def assess(self, kernels: Tensor, seed: int) -> Generator[None, None, Assessment]:
         """One kernel for each region."""
-        parts = []
-        for evidence, kernel in zip(self.evidence, kernels, strict=True):
-            part = assess(evidence, kernel[None], seed)
-            parts.append(replace(part, risk_map=part.risk_map.sum((2, 3), keepdim=True)))
-            yield None
+        parts = yield from paced(lambda i: assess(self.evidence[i], kernels[i, None], seed), range(len(kernels)))
         return Assessment.batch(parts)
 
     def step(self, trail: Trail, thickness: float, seed: int) -> Generator[None, None, tuple[Trail, Array]]:
@@ -116,20 +113,17 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     """A shake with roll, if one explains the regions better than the `uniform` one, which may be no shake at all."""
     blob = proposer.blob(regions.evidence[0].counts.device)
     rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
-    odds = np.quantile([next(region)[1] for region in rounds], 0.6)
+    odds = np.quantile(side_by_side(lambda region: next(region)[1], rounds), 0.6)
     if odds < (SHAKEN_ODDS if uniform is STEADY else SHARP_ODDS):
         return None
-    telling = {}
-    for index, (*_, (drawing, odds)) in enumerate(rounds):
-        if odds > TELLING_ODDS:  # Blank sky and blown highlights look sharp.
-            telling[index] = drawing
-        yield None
+    lasts = yield from paced(lambda region: [*region][-1], rounds)
+    # Blank sky and blown highlights look sharp.
+    telling = {index: drawing for index, (drawing, odds) in enumerate(lasts) if odds > TELLING_ODDS}
     if len(telling) < max(FEWEST_REGIONS, len(rounds) / 3):
         return None
     regions, drawn = regions.only(telling), list(telling.values())
-    (_, misses), (_, uniform_misses) = (
-        _traced(drawn, views, TRIES[0]) for views in (regions.views, regions.views[:, :2])
-    )
+    models = regions.views, regions.views[:, :2]
+    (_, misses), (_, uniform_misses) = side_by_side(partial(_traced, drawn, tries=TRIES[0]), models)
     if (fit := np.exp(np.log(misses / uniform_misses).mean())) > BETTER_FIT:
         return None
     return (yield from _fitted(regions, drawn, uniform, fit < CLEAR_FIT))
@@ -139,9 +133,8 @@ def _fitted(
     regions: Regions, drawn: list[Tensor], uniform: Shake, clear: bool
 ) -> Generator[Shake | None, None, Shake | None]:
     """From the proposer's drawings to a shake that has beaten its rivals."""
-    for index, evidence in enumerate(regions.evidence):
-        *_, drawn[index] = corrected(evidence, drawn[index], CORRECTOR_ROUNDS)
-        yield None
+    pairs = list(zip(regions.evidence, drawn, strict=True))
+    drawn = yield from paced(lambda pair: [*corrected(*pair, CORRECTOR_ROUNDS)][-1], pairs)
     poses, _ = _traced(drawn, regions.views, TRIES[1])
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
@@ -199,4 +192,4 @@ def _clearly_lower(risks: Array, others: Array) -> bool:
 
 
 def _traced(drawn: Sequence[Tensor], views: Array, tries: int) -> tuple[Array, Array]:
-    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, True, tries)
+    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, True, tries, side_by_side)

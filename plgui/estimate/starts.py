@@ -15,6 +15,7 @@ from plgui.estimate.lamps import common_streak
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
+from plgui.runtime.parallel import side_by_side
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
 from plgui.shake.tracing import traced
@@ -60,7 +61,7 @@ def scales(photo: Photo) -> list[int]:
 def odds_of_shake(evidence: Evidence) -> float:
     """Log odds. They are surest from a blob, before the proposer has talked itself into a path."""
     blob = proposer.blob(evidence.counts.device)
-    return float(np.mean([next(drawings(evidence.turned(quarters), blob, 1))[1] for quarters in (0, 1)]))
+    return float(np.mean(side_by_side(lambda quarters: next(drawings(evidence.turned(quarters), blob, 1))[1], (0, 1))))
 
 
 def survey(photo: Photo, region: Box, finest: Evidence) -> Generator[None, None, Survey]:

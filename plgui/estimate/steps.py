@@ -2,14 +2,17 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
 from torch.nn.functional import pad
 
 from plgui.estimate.objective import Assessment
+from plgui.runtime.device import sent
+from plgui.runtime.graphs import replayed
 from plgui.shake.convolution import frequencies
 from plgui.shake.decoders import Decoder
+from plgui.shake.fourier import irfft2, rfft2
 
 NUDGE = 0.1
 """Pixels by which each coordinate is moved to find how the kernel depends on it."""
@@ -46,13 +49,13 @@ def improved_key_points(
     pull = tether / scale**2 * anchor.flatten()
     nudges = pad(NUDGE * torch.eye(2 * count, device=device), (0, 0, 1, 0)).view(-1, count, 2)
     chain = torch.stack([torch.kron(torch.eye(count, device=device), view.contiguous()) for view in views])
-    dampings = torch.tensor(DAMPINGS, device=device)[:, None, None] * identity
-    free = torch.tensor([float(index // width not in pinned) for index in range(width * count)], device=device)
+    dampings = sent(np.array(DAMPINGS, np.float32), device)[:, None, None] * identity
+    free = sent(np.array([index // width not in pinned for index in range(width * count)], np.float32), device)
 
     # Shifting the kernel only shifts the scene. A model that is not blind to that buys a shift with a long tail.
     shifts = torch.stack(torch.gradient(assessment.kernels, dim=(1, 2)), 1)
     resisted = _curved(shifts, assessment).flatten(2)
-    undoing = torch.linalg.solve(shifts.flatten(2) @ resisted.mT + 1e-6 * identity[:2, :2], resisted)
+    undoing = _solved(shifts.flatten(2) @ resisted.mT + 1e-6 * identity[:2, :2], resisted)
     slope = assessment.slope.flatten(1)[:, None]
     slope = slope - slope @ shifts.flatten(2).mT @ undoing
 
@@ -72,31 +75,41 @@ def improved_key_points(
         hessian = (
             ((chain @ (jacobian.flatten(2) @ curved(jacobian).mT) @ chain.mT).sum(0) + prior) * free * free[:, None]
         )
-        moves = torch.linalg.solve(hessian + dampings, (downhill * free).expand(len(DAMPINGS), -1))
+        moves = _solved(hessian + dampings, (downhill * free).expand(len(DAMPINGS), -1))
         moves = moves * (LONGEST_MOVE / moves.abs().amax(1, keepdim=True)).clamp(max=1)
         trials = point + pad(moves, (0, 0, 1, 0))
         changes = changes_to(trials @ chain)
         fits = (changes.flatten(2) * (curved(changes) - 2 * slope)).sum((0, 2))
-        point = trials[(fits + ((trials @ prior - 2 * pull) * trials).sum(1)).argmin()]
+        point = trials.index_select(0, (fits + ((trials @ prior - 2 * pull) * trials).sum(1)).argmin())[0]
     return point.view(count, width)
 
 
 @torch.inference_mode()
 def improved_pixels(assessment: Assessment, anchor: Tensor, stiffness: Tensor) -> Tensor:
     """The kernels, non-negative and summing to 1, that minimise the model plus Σ stiffness · (k - anchor)², by ADMM."""
-    size, grid = assessment.kernels.shape[-1], assessment.curvature.shape[1]
+    return _split(assessment.kernels, assessment.slope, assessment.curvature, anchor, stiffness)
+
+
+@replayed
+def _split(current: Tensor, slope: Tensor, curvature: Tensor, anchor: Tensor, stiffness: Tensor) -> Tensor:
+    size, grid = current.shape[-1], curvature.shape[1]
     # The splitting converges fastest at the curvature of the middle frequencies.
     middle = ((torch.hypot(*frequencies((grid, grid), anchor.device)) - 0.075).abs() < 0.025).float()
-    coupling = (assessment.curvature * middle).sum((1, 2), keepdim=True) / middle.sum()
-    start, slope = pad(assessment.kernels, (0, grid - size, 0, grid - size)), rfft2(assessment.slope, s=(grid, grid))
+    coupling = (curvature * middle).sum((1, 2), keepdim=True) / middle.sum()
+    start, slope = pad(current, (0, grid - size, 0, grid - size)), rfft2(slope, s=(grid, grid))
     kernels, dual, firmness = start.clone(), torch.zeros_like(start), coupling + stiffness
     for _ in range(SPLITTING_ROUNDS):
-        change = (slope + coupling * rfft2(kernels - dual - start)) / (assessment.curvature + coupling)
+        change = (slope + coupling * rfft2(kernels - dual - start)) / (curvature + coupling)
         free = start + irfft2(change, s=(grid, grid))
         wanted = (coupling * (free + dual)[:, :size, :size] + stiffness * anchor) / firmness
         kernels[:, :size, :size] = _onto_simplex(wanted, firmness)
         dual += free - kernels
     return kernels[:, :size, :size]
+
+
+def _solved(matrix: Tensor, right: Tensor) -> Tensor:
+    """Unlike `linalg.solve`, it does not wait for the device to say whether it worked."""
+    return torch.linalg.solve_ex(matrix, right).result
 
 
 def _curved(changes: Tensor, assessment: Assessment) -> Tensor:

@@ -3,10 +3,9 @@
 The engine is imported inside the jobs that use it, so that torch loads on a worker's thread, after the window opens.
 """
 
-import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -68,7 +67,8 @@ def open_photo(path: Path, reader: Reader, earlier_saved: Callable[[], None]) ->
 
 def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
     """The device's name, and a warning if a GPU is going unused."""
-    _load_engine()
+    load_torch()
+    import plgui.pipeline  # noqa: F401
     from plgui.runtime.device import choose_device, describe, idle_gpu_warning
 
     yield describe(choose_device(device)), idle_gpu_warning() if device == "auto" else None
@@ -100,11 +100,3 @@ def export(
     from plgui.runtime.device import choose_device
 
     yield from pipeline.exported(development, shake, Export(development, target), choose_device(device), finished)
-
-
-@lru_cache(1)
-def _load_engine() -> None:
-    load_torch()
-    import plgui.pipeline  # noqa: F401
-
-    gc.freeze()  # Walking torch's objects again at each collection would stall the window.

@@ -30,14 +30,14 @@ LANES = Lane.FRAME, Lane.DRAFT, Lane.ORIGINAL, Lane.IN_VIEW, Lane.OUT_OF_VIEW
 
 
 class Piece(NamedTuple):
-    """One pass of the solver."""
+    """One job for the solver: a proof, or the first few of some tiles."""
 
     lane: Lane
     layer: Layer
     recipe: Recipe
-    box: Box
+    boxes: list[Box]
     factor: int | None
-    """By which a proof is reduced, or None for a tile."""
+    """By which a proof is reduced, or None for tiles."""
 
 
 class Preview(QObject):
@@ -174,7 +174,10 @@ class Preview(QObject):
         self._worker.cancel(Lane.IN_VIEW, Lane.OUT_OF_VIEW)
         self._solving = piece
         if piece:
-            job = rendering.solved(self._opened.photo, piece.recipe, piece.box, piece.factor or 1, self._device)
+            if piece.factor:
+                job = rendering.proof(self._opened.photo, piece.recipe, piece.boxes[0], piece.factor, self._device)
+            else:
+                job = rendering.next_tiles(self._opened.photo, piece.recipe, piece.boxes, self._device)
             self._worker.submit(piece.lane, job, partial(self._on_piece, piece), self._update)
 
     def _missing_pieces(self) -> Iterator[Piece]:
@@ -182,15 +185,16 @@ class Preview(QObject):
         layer, in_view, factor, close = self._layer(), self._in_view(), self._factor(), self._zoom > DETAIL_ZOOM
         holes = [box for box in self._tiles_in_view() if box not in layer.tiles]
         if len(holes) > 1 and (layer.untouched or not close) and not layer.has_proof(in_view, factor):
-            yield Piece(Lane.IN_VIEW, layer, layer.recipe, in_view, factor)
-        if close or len(holes) == 1:
-            yield from (Piece(Lane.IN_VIEW, layer, layer.recipe, box, None) for box in holes)
+            yield Piece(Lane.IN_VIEW, layer, layer.recipe, [in_view], factor)
+        if holes and (close or len(holes) == 1):
+            yield Piece(Lane.IN_VIEW, layer, layer.recipe, holes, None)
         if self._settled and not self._worker.busy(Lane.EXPORT):
             if close and self.result.recipe.shake is not STEADY and not self._denoised.has_proof(in_view, factor):
-                yield Piece(Lane.OUT_OF_VIEW, self._denoised, self._denoised.recipe, in_view, factor)  # For drafts.
+                yield Piece(Lane.OUT_OF_VIEW, self._denoised, self._denoised.recipe, [in_view], factor)  # For drafts.
             focus, result = in_view.middle if close else self._focus, self.result
             rest = sorted((box for box in self._grid if box not in result.tiles), key=lambda b: abs(b.middle - focus))
-            yield from (Piece(Lane.OUT_OF_VIEW, result, result.recipe, box, None) for box in rest)
+            if rest:
+                yield Piece(Lane.OUT_OF_VIEW, result, result.recipe, rest, None)
 
     def _layer(self) -> Layer:
         return {View.DENOISED: self._denoised, View.RESIDUAL: self._residual}.get(self.view, self.result)
@@ -212,11 +216,12 @@ class Preview(QObject):
         cell = self._opened.photo.cell
         return 1 if factor <= 1 or min(self._area[2:]) < 16 * factor else cell * math.ceil(factor / cell)
 
-    def _on_piece(self, piece: Piece, patch: Patch) -> None:
+    def _on_piece(self, piece: Piece, made: tuple[Box, Patch]) -> None:
+        box, patch = made
         if piece.factor:
-            piece.layer.add_proof(piece.box, piece.factor, patch)
+            piece.layer.add_proof(box, piece.factor, patch)
         else:
-            piece.layer.add_tile(piece.box, patch, set(self._tiles_in_view()) <= {piece.box, *piece.layer.tiles})
+            piece.layer.add_tile(box, patch, set(self._tiles_in_view()) <= {box, *piece.layer.tiles})
 
     def _on_frames(self, frames: dict[str, Frame]) -> None:
         self.frames = self.frames | frames

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -86,18 +86,28 @@ def original_tiles(photo: Photo, boxes: Sequence[Box]) -> Iterator[tuple[Box, Pa
         yield box, Patch.of(photo, box, photo.unshaded(photo.interpolated(box), box))
 
 
-def solved(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[Patch]:
-    """A box of the sensor in one pass of the solver, reduced by `factor`."""
-    from plgui.restore.tiles import residual, restore
+def next_tiles(photo: Photo, recipe: Recipe, boxes: Sequence[Box], device: str) -> Iterator[tuple[Box, Patch]]:
+    """The first few, as many as can be made at once. By then others may be more wanted."""
+    from plgui.restore.tiles import tiles
+    from plgui.runtime.device import choose_device
+    from plgui.runtime.parallel import workers_for
+
+    first = boxes[: workers_for(len(boxes))]
+    for box, values in tiles(partial(_solved, photo, recipe, device), first, choose_device(device)):
+        yield box, Patch.of(photo, box, values)
+
+
+def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[tuple[Box, Patch]]:
+    """A box of the sensor, reduced by `factor`."""
+    from plgui.restore.tiles import at_once
     from plgui.runtime.device import choose_device
 
-    source, shake, adjustments, part = photo, recipe.shake, recipe.adjustments, box
+    source, part = photo, box
     if factor > 1:
-        source = photo.miniature(box, factor)
-        shake, part = shake.at(box.middle - photo.frame.middle).reduced(factor), source.frame
-        adjustments = replace(adjustments, protected=reduced_strokes(adjustments.protected, box, factor))
-    values = (residual if recipe.residual else restore)(source, shake, part, choose_device(device), adjustments)
-    yield Patch.of(photo, box, values)
+        source, shake = photo.miniature(box, factor), recipe.shake.at(box.middle - photo.frame.middle)
+        adjustments = replace(recipe.adjustments, protected=reduced_strokes(recipe.adjustments.protected, box, factor))
+        recipe, part = Recipe(shake.reduced(factor), adjustments, recipe.residual), source.frame
+    yield box, Patch.of(photo, box, at_once(partial(_solved, source, recipe, device), part, choose_device(device)))
 
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
@@ -128,6 +138,15 @@ def _drafter(photo: Photo, base: Order, denoised: bool, device: "torch.device") 
     noise = (count + photo.noise.read) / count**2 * base.scale**2 * photo.colours / photo.samples.shape[2]
     picture = assembled(base.patches, base.area, base.scale, photo.colours)
     return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), device)
+
+
+def _solved(photo: Photo, recipe: Recipe, device: str, box: Box) -> Array:
+    from plgui.restore.tiles import residual, restore
+    from plgui.runtime.device import choose_device
+
+    return (residual if recipe.residual else restore)(
+        photo, recipe.shake, box, choose_device(device), recipe.adjustments
+    )
 
 
 def _pixels(order: Order) -> Array:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import torch
-from torch.fft import irfft2, rfft2
 
 from plgui.restore.observation import bridged
 from plgui.runtime.arrays import Array
 from plgui.shake.convolution import fast_size, laplacian, power, transfer
+from plgui.shake.fourier import irfft2, rfft2
 
 GAP = 48
 NOISE_WEIGHT, LEAST_SMOOTHING = 25.0, 0.012

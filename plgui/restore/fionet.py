@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.fft import irfft2, rfft2
 from torch.nn.functional import pixel_shuffle
 
 from plgui.restore.resunet import WIDTH
 from plgui.restore.unrolled import ITERATIONS, MEAN, UnrolledSolver, poisson_step, wiener_step
 from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import filtered
+from plgui.shake.fourier import irfft2, rfft2
 
 MOST_FEATURES = 16
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,6 +24,19 @@ def tile_grid(frame: Box) -> list[Box]:
     width, height = (aligned(side / math.ceil(side / TILE)) for side in (frame.width, frame.height))
     corners = ((left, top) for top in range(0, frame.height, height) for left in range(0, frame.width, width))
     return [Box(left, top, width, height).overlap(frame) for left, top in corners]
+
+
+def halves(box: Box) -> tuple[Box, Box]:
+    """Cut across its longer side."""
+    half = aligned(max(box[2:]) / 2)
+    if box.width > box.height:
+        return box._replace(width=half), box._replace(left=box.left + half, width=box.width - half)
+    return box._replace(height=half), box._replace(top=box.top + half, height=box.height - half)
+
+
+def joined(box: Box, parts: Sequence[Array]) -> Array:
+    """The box's values from those of its halves."""
+    return np.concatenate(parts, int(box.width > box.height))
 
 
 def aligned(least: float) -> int:

@@ -92,7 +92,7 @@ def clues_for(
     facts = (
         (observation.typical + 1).log() / 2 - 2,
         samples - 1,
-        observation.processed.to(scene.device),
+        observation.processed,
         torch.full_like(floor, 2 * doubt),
         torch.full_like(floor, span / 20).log(),
     )

@@ -1,9 +1,16 @@
 """The layers that the networks share."""
 
+from functools import cache
+
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu_
 
 from plgui.runtime.interruption import check_in
+from plgui.runtime.layout import interleaved, planar
+
+LEAK = 0.1
+FEWEST_WINOGRAD_PIXELS = 300
 
 
 class Block(nn.Module):
@@ -15,7 +22,10 @@ class Block(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         check_in()
-        return self.second(leaky_relu_(self.first(features), 0.1)).add_(features)
+        if _suits_winograd(features):
+            inner = leaky_relu_(_winograd(self.first, planar(features)), LEAK)
+            return interleaved(_winograd(self.second, inner)).add_(features)
+        return self.second(leaky_relu_(self.first(features), LEAK)).add_(features)
 
 
 class Detour(nn.Module):
@@ -28,3 +38,19 @@ class Detour(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.layers(features)
+
+
+def _suits_winograd(features: Tensor) -> bool:
+    """With AVX2 and no bfloat16, NNPACK's fewer multiplications take half the time. Its own threads scale badly."""
+    plain = features.is_cpu and features.dtype == torch.float32 and not torch.is_grad_enabled()
+    large = features.shape[2:].numel() >= FEWEST_WINOGRAD_PIXELS and not torch.is_autocast_enabled("cpu")
+    return plain and large and torch.get_num_threads() == 1 and _has_nnpack()
+
+
+@cache
+def _has_nnpack() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx2")) and torch.backends.nnpack.is_available()
+
+
+def _winograd(layer: nn.Conv2d, planes: Tensor) -> Tensor:
+    return torch._nnpack_spatial_convolution(planes, layer.weight.contiguous(), None, (1, 1))

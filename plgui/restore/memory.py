@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeVar
 
-import numpy as np
 import torch
 
 from plgui.photo.orientation import Box
-from plgui.restore.grid import aligned
+from plgui.restore.grid import halves, joined
 from plgui.runtime.arrays import Array
 
 Item = TypeVar("Item")
@@ -30,12 +29,7 @@ def in_pieces(work: Callable[[Box, torch.device], Array], box: Box, device: torc
         _say("The GPU is out of memory, so plgui is using the slower CPU.")
         return work(box, CPU)
     _say("The GPU is short of memory, so plgui is using smaller tiles.")
-    half = aligned(max(box[2:]) / 2)
-    if across := box.width > box.height:
-        halves = box._replace(width=half), box._replace(left=box.left + half, width=box.width - half)
-    else:
-        halves = box._replace(height=half), box._replace(top=box.top + half, height=box.height - half)
-    return np.concatenate([in_pieces(work, part, device) for part in halves], int(across))
+    return joined(box, [in_pieces(work, half, device) for half in halves(box)])
 
 
 def or_on_the_cpu(steps: Callable[[torch.device], Iterator[Item]], device: torch.device) -> Iterator[Item]:

@@ -1,7 +1,7 @@
 """What the solver is told about a picture. One model serves mosaics, bitmaps and grey pictures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import torch
@@ -31,7 +31,9 @@ class Observation:
     typical: Tensor
     """(batch, 1, 1, 1): the whole photo's mean count, so that all its tiles are filtered alike."""
     processed: Tensor
-    """(batch, 1, 1, 1): 1 if the picture has been through a camera's processing, else 0. It stays on the CPU."""
+    """(batch, 1, 1, 1): 1 if the picture has been through a camera's processing, else 0."""
+    any_processed: bool
+    """Known without asking the device."""
 
     @classmethod
     def of(
@@ -56,12 +58,22 @@ class Observation:
             seen.mean((-2, -1), keepdim=True).clamp(min=0.1),
             counts.new_full((len(counts), 1, 1, 1), read),
             counts.new_full((len(counts), 1, 1, 1), typical),
-            torch.full((len(counts), 1, 1, 1), float(processed)),
+            counts.new_full((len(counts), 1, 1, 1), processed),
+            processed,
         )
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return self.counts, self.seen, self.clipped, self.density, self.read, self.typical, self.processed
+
+    @classmethod
+    def of_tensors(cls, tensors: Iterable[Tensor], any_processed: bool) -> Self:
+        return cls(*tensors, any_processed)  # type: ignore[arg-type, call-arg]
 
     @classmethod
     def batch(cls, members: Sequence[Self]) -> Self:
-        return cls(*(torch.cat([getattr(member, field.name) for member in members]) for field in fields(cls)))
+        parts = zip(*(member.tensors for member in members), strict=True)
+        return cls.of_tensors(map(torch.cat, parts), any(member.any_processed for member in members))
 
     def rolled(self, shift: int) -> Self:
         """The same canvas, turned so that part of the gap lies above and to the left of the picture."""
@@ -69,7 +81,7 @@ class Observation:
         return replace(self, counts=counts, seen=seen, clipped=clipped)
 
     def to(self, device: torch.device) -> Self:
-        return replace(self, **{name: part.to(device) for name, part in vars(self).items() if name != "processed"})
+        return self.of_tensors((tensor.to(device) for tensor in self.tensors), self.any_processed)
 
 
 def bridged(image: Tensor, canvas: Sequence[int]) -> Tensor:

@@ -2,10 +2,10 @@
 
 import torch
 from torch import Tensor
-from torch.fft import irfft2, rfft2
 
 from plgui.restore.resunet import WIDTH
 from plgui.restore.unrolled import ITERATIONS, UnrolledSolver, poisson_step, wiener_step
+from plgui.shake.fourier import irfft2, rfft2
 
 
 class PhdNet(UnrolledSolver):

@@ -1,5 +1,6 @@
 """One pass of the solver over a part of a photo, with one kernel."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,8 @@ from plgui.photo.orientation import Box
 from plgui.restore import guard
 from plgui.restore.grid import aligned
 from plgui.restore.observation import Observation
-from plgui.restore.solvers import solver_named
+from plgui.restore.solvers import scenes, solver_named
+from plgui.runtime.device import sent
 from plgui.shake.convolution import fast_size, filtered, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
@@ -88,23 +90,23 @@ def solve(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustment
         fast_size(min(side + 2 * halo + LEAST_GAP, held + max(reach, 2 * LEAST_GAP)))
         for side, held, reach in zip((box.height, box.width), (window.height, window.width), kernel.shape, strict=True)
     ]
-    counts, seen, clipped = sensor_counts(photo, window, device)
-    spectrum = transfer(torch.tensor(kernel, device=device)[None, None], canvas)
-    solver = solver_named(adjustments.solver, photo.colours, device)
+    spectrum = transfer(sent(kernel, device)[None, None], canvas)
+    solver, small = solver_named(adjustments.solver, photo.colours, device), math.prod(photo.frame[2:]) <= SMALL
 
-    def observed(counts: Tensor, seen: Tensor, clipped: Tensor) -> Observation:
-        read, typical = photo.noise.read / heat, photo.mean_count / heat
-        return Observation.of(
-            counts, seen, clipped, canvas, read=read, typical=typical, processed=photo.noise.processed
+    def observed(upside_down: bool) -> Observation:
+        counts, seen, clipped = (
+            plane.flip(2, 3) if upside_down else plane for plane in sensor_counts(photo, window, device)
         )
+        read, typical, processed = photo.noise.read / heat, photo.mean_count / heat, photo.noise.processed
+        return Observation.of(counts / heat, seen, clipped, canvas, read=read, typical=typical, processed=processed)
 
-    observation = observed(counts / heat, seen, clipped)
-    doubts = torch.full_like(observation.read, doubt)
-    scene = solver(observation, spectrum, doubts)
-    if small := photo.frame.width * photo.frame.height <= SMALL:
-        upside_down = observed(counts.flip(2, 3) / heat, seen.flip(2, 3), clipped.flip(2, 3))
-        turned = solver(upside_down, spectrum.conj().resolve_conj(), doubts)
+    observation = observed(False)
+    if small:
+        both, spectra = Observation.batch([observation, observed(True)]), torch.cat([spectrum, spectrum.conj()])
+        scene, turned = scenes(solver, both, spectra, torch.full_like(both.read, doubt)).split(1)
         scene = (scene + turned.flip(2, 3).roll((window.height, window.width), (2, 3))) / 2
+    else:
+        scene = scenes(solver, observation, spectrum, torch.full_like(observation.read, doubt))
     return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, small, box.within(window))
 
 
@@ -113,5 +115,5 @@ def sensor_counts(photo: Photo, box: Box, device: torch.device) -> tuple[Tensor,
     values = np.ascontiguousarray(photo.samples[box.rows, box.columns].transpose(2, 0, 1))
     colours = seen_map(photo.tile_at(box), (photo.colours, box.height, box.width))
     planes = values, colours, clipping(values, photo.clip, photo.noise.processed)
-    samples, seen, clipped = (torch.tensor(plane, device=device)[None] for plane in planes)
+    samples, seen, clipped = (sent(plane, device)[None] for plane in planes)
     return seen * (samples * photo.noise.photons), seen, seen * clipped

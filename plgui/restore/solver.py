@@ -4,18 +4,18 @@ Given the identity kernel it is the denoiser G. It works in photons and scales e
 so one set of weights serves any exposure and white balance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.fft import irfft2, rfft2
-from torch.nn.functional import pixel_shuffle
 
-from plgui.restore.layers import Block
 from plgui.restore.observation import Observation
-from plgui.runtime.device import fast_precision, for_convolution
+from plgui.restore.refiner import INPUT_GAIN, INPUT_LIMIT, SUMMARY, Refiner
+from plgui.runtime.device import convolution_type, fast_precision, for_convolution
 from plgui.runtime.interruption import check_in
 from plgui.shake.convolution import around_origin, filtered, gaussian, laplacian, power
+from plgui.shake.fourier import irfft2, rfft2
 
 INSET = 16
 """The U-Nets do not wrap around, so the picture is moved in by this much to show them the gap on every side."""
@@ -29,17 +29,35 @@ PLAIN = 1.0
 DARK_VARIANCE = 0.5
 """Added to every variance, in photons², so that scaling by the noise is safe where no light fell."""
 
-INPUT_LIMIT = 8.0
-"""Bounds what the U-Nets see. Without it, the ringing around a lamp grows from round to round."""
-
-INPUT_GAIN, OUTPUT_GAIN = 2.5, 0.2
-"""They keep the features near 1 and the first corrections small, at which training is quickest."""
+SQUEEZE = 2 / INPUT_LIMIT
+"""Scales the U-Nets' inputs for the sigmoid that bounds them."""
 
 FOOTPRINT = 7
 """Side of the piece of the Wiener filter's point spread that tells the U-Nets which detail was lost."""
 
-SUMMARY = 64
-"""Length of the vector that describes the kernel and the kind of picture to the U-Nets."""
+
+class Filters(NamedTuple):
+    """What the kernel and the noise decide. Responses are half-plane spectra."""
+
+    summary: Tensor
+    start: Tensor
+    """The response of the Wiener start."""
+    steps: list[list[Tensor]]
+    """For each round, the responses of its two Wiener steps, but for their factor conj(K)."""
+
+
+class Backdrop(NamedTuple):
+    """What is the same in every round. On a tile each plane counts, so nothing else is kept."""
+
+    weight: Tensor
+    """Of each sample in the residual."""
+    weighted: Tensor
+    unclipped: Tensor
+    plain: Tensor
+    balance: Tensor
+    typical: Tensor
+    floor: Tensor
+    """The variance in the dark."""
 
 
 class Solver(nn.Module):
@@ -68,102 +86,103 @@ class Solver(nn.Module):
             c, g = UNet(x, d_1, d_2)
             x  += scale · c + g · (plain picture - x)
         """
+        filters, adjoint = self._filters(observation, transfer, doubt), transfer.conj().resolve_conj()
+        scene, features, backdrop = self._start(observation.rolled(INSET), filters.start)
+        for refiner, responses in zip(self.refiners, filters.steps, strict=True):
+            inputs, scale = _inputs(scene, transfer, (adjoint * response for response in responses), backdrop)
+            with fast_precision(transfer.device):
+                change, features = refiner(inputs, features, filters.summary)
+            scene = scene.lerp(backdrop.plain, change[:, -1:]).addcmul_(scale, change[:, :-1])
+            del inputs, scale, change
+        return scene.roll((-INSET, -INSET), (2, 3))
+
+    def _filters(self, observation: Observation, transfer: Tensor, doubt: Tensor) -> Filters:
         check_in()
-        observation = observation.rolled(INSET)
-        counts, shape, device = observation.counts, observation.counts.shape[-2:], transfer.device
-        gain, roughness, adjoint = power(transfer), laplacian(shape, device), transfer.conj().resolve_conj()
-        typical, floor = observation.typical.clamp(min=0.05), observation.read + DARK_VARIANCE
-        density = observation.density.mean(1, keepdim=True)
+        shape, processed = observation.counts.shape[-2:], observation.processed
+        gain, roughness = power(transfer), laplacian(shape, transfer.device)
+        typical, density = observation.typical.clamp(min=0.05), observation.density.mean(1, keepdim=True)
         noise_to_signal = (typical + observation.read) / typical.square() / density + 5e-4
 
         first = (10 * noise_to_signal + 0.02 + 0.03 * (1 - density)) * roughness
-        footprint = around_origin(irfft2(gain / (gain + first + 1e-8), s=shape), FOOTPRINT).flatten(1)
-        peak, processed = footprint.amax(1, keepdim=True), observation.processed.to(device)
+        footprint = around_origin(irfft2(gain / (gain + first + 1e-8) + 0j, s=shape), FOOTPRINT).flatten(1)
+        peak = footprint.amax(1, keepdim=True)
         facts = [fact.flatten(1) for fact in (peak.log() / 3 + 1, 2 * doubt, density, processed)]
         summary = self.summary(torch.cat([footprint / peak, *facts], 1))
         setting = torch.cat([summary, noise_to_signal.log().flatten(1) / 3 + 1], 1)
+
+        def step(strength: Tensor, flat: Tensor) -> Tensor:
+            mu = strength * noise_to_signal
+            return SQUEEZE * (1 + mu * flat) / (gain + mu * flat).addcmul_(mu, roughness)
+
         turns = 2 * self.dial(setting).T.unflatten(0, self.strengths.shape)
         strengths = (self.strengths[..., None] + turns).exp()[..., None, None, None]
-        check_in()
-
-        # Behind an unknown tone curve, a start from the light's square root rings far less around lamps.
-        rooted = bool(observation.processed.any())
-        spectrum = rfft2(counts.lerp((counts.clamp(min=0) + floor).sqrt(), processed) if rooted else counts)
         steep, flat = (2 * self.caution(setting)).clamp(-4, 5).exp().T[..., None, None, None]
         flat = flat * (0.003 * doubt + 0.01 * processed * doubt)
-        start = spectrum * (adjoint * ((1 + flat) / (gain + steep * first + flat + 1e-8)))
-        blurs = (spectrum * gaussian(shape, radius, device) for radius in (SURROUND, PLAIN))
-        pictures = (irfft2(part, s=shape) for part in (start, *blurs))
-        scene, surround, plain = (x.lerp(x.clamp(min=0).square() - floor, processed) if rooted else x for x in pictures)
+        start = transfer.conj() * ((1 + flat) / (gain + steep * first + flat + 1e-8))
+        return Filters(summary, start, [[step(*pair) for pair in pairs] for pairs in strengths])
+
+    def _start(self, observation: Observation, wiener: Tensor) -> tuple[Tensor, Tensor, Backdrop]:
+        """The first scene and features."""
         check_in()
-        surround_noise, typical_noise = (surround.clamp(min=0) + floor).sqrt(), (typical + floor).sqrt()
-        balance = _balance((surround.clamp(min=0) + typical) / 2, surround_noise)
-        contrast = 1.2 * _balance(typical, typical_noise)
-        read_share = (floor / surround_noise[:, :1].square()).expand_as(counts[:, :1])
-        light = surround_noise.log() * 0.7 - 1
-        look = INPUT_GAIN * contrast * (plain - typical) / ((plain.clamp(min=0) + floor).sqrt() + typical_noise)
-        planes = light, observation.seen, observation.clipped, read_share, look.clamp(max=INPUT_GAIN * INPUT_LIMIT)
+        counts, shape, device = observation.counts, observation.counts.shape[-2:], wiener.device
+        typical, floor = observation.typical.clamp(min=0.05), observation.read + DARK_VARIANCE
+        responses = wiener, *(gaussian(shape, radius, device) for radius in (SURROUND, PLAIN))
+        scene, surround, plain = _pictures(observation, floor, responses)
+        check_in()
+        surround = surround.clamp(min=0)
+        noise = (surround + floor).sqrt_()
+        balance = _balance(torch.add(typical / 2, surround, alpha=0.5), noise)
+        look = _tone(plain, (plain.clamp(min=0) + floor).sqrt_(), typical, floor, INPUT_GAIN)
+        planes = (
+            noise.log().mul_(0.7).sub_(1),
+            observation.seen,
+            observation.clipped,
+            (floor / noise[:, :1].square()).expand_as(counts[:, :1]),
+            look.clamp_(max=INPUT_GAIN * INPUT_LIMIT),
+        )
         with fast_precision(device):
-            features = self.context(for_convolution(torch.cat(planes, 1)))
-
+            features = self.context(_joined(planes))
         weight, unclipped = observation.seen / observation.density, 1 - observation.clipped
-        for index, refiner in enumerate(self.refiners):
-            check_in()
-            reblurred = irfft2((rfft2(scene) if index or rooted else start) * transfer, s=shape)
-            residual = (counts - reblurred) * weight
-            residual = torch.maximum(residual, residual * unclipped)
-            whitened = residual * (reblurred.detach().clamp(min=0) + floor).rsqrt()
-            steps = []
-            for source, (strength, flat) in zip((residual, whitened), strengths[index], strict=True):
-                mu = strength * noise_to_signal
-                steps.append(filtered(source, adjoint * ((1 + mu * flat) / (gain + mu * (roughness + flat)))))
-            check_in()
-            noise = (scene.detach().clamp(min=0) + floor).sqrt()
-            scale = noise / balance
-            tone = contrast * (scene - typical) / (noise + typical_noise)  # Anscombe's root, linear below zero.
-            inputs = torch.cat([tone, steps[0] / scale, steps[1] * balance], 1)
-            # This is a tanh, which on some processors takes a quarter of the solver's time when asked for by name.
-            inputs = (inputs.mul_(2 / INPUT_LIMIT).sigmoid_() - 0.5).mul_(2 * INPUT_GAIN * INPUT_LIMIT)
-            with fast_precision(device):
-                change, features = refiner(for_convolution(inputs), features, summary)
-            scene = scene.lerp(plain, change[:, -1:]).addcmul_(scale, change[:, :-1])
-        return scene.roll((-INSET, -INSET), (2, 3))
+        return scene, features, Backdrop(weight, counts * weight, unclipped, plain, balance, typical, floor)
 
 
-class Refiner(nn.Module):
-    """A U-Net that starts at half resolution, and hands its last features to the next round."""
+def _pictures(observation: Observation, floor: Tensor, responses: Iterable[Tensor]) -> list[Tensor]:
+    """The samples, filtered by each. Behind an unknown tone curve, their square roots ring far less around lamps."""
+    counts, processed, rooted = observation.counts, observation.processed, observation.any_processed
+    spectrum = rfft2(counts.lerp((counts.clamp(min=0) + floor).sqrt(), processed) if rooted else counts)
+    pictures = (irfft2(spectrum * response, s=counts.shape[-2:]) for response in responses)
+    return [x.lerp(x.clamp(min=0).square() - floor, processed) if rooted else x for x in pictures]
 
-    def __init__(self, colours: int, widths: Sequence[int], last: bool) -> None:
-        super().__init__()
-        self.widths = list(widths)
-        fine, middle, coarse = widths
-        self.head = nn.Conv2d(3 * colours, fine, 4, stride=2, padding=1, bias=False)
-        self.gains = nn.Linear(SUMMARY, sum(widths))
-        # Blocks cost most at this level, and only the last round has fine detail to spend two on.
-        self.fine_in, self.fine_out = Block(fine) if last else nn.Identity(), Block(fine)
-        self.middle_in, self.middle_out = Block(middle), Block(middle)
-        self.coarse = Block(coarse)
-        self.to_middle, self.to_coarse = (
-            nn.Conv2d(fine, middle, 2, stride=2, bias=False),
-            nn.Conv2d(middle, coarse, 2, stride=2, bias=False),
-        )
-        self.from_coarse = nn.ConvTranspose2d(coarse, middle, 2, stride=2, bias=False)
-        self.from_middle = nn.ConvTranspose2d(middle, fine, 2, stride=2, bias=False)
-        self.tail = nn.Conv2d(fine, 4 * (colours + 1), 3, padding=1, bias=False)
-        with torch.no_grad():
-            for parameter in (*self.tail.parameters(), *self.gains.parameters()):
-                parameter.mul_(0.1)
 
-    def forward(self, inputs: Tensor, features: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
-        fine_gain, middle_gain, coarse_gain = (1 + 0.5 * self.gains(summary).tanh())[..., None, None].split(
-            self.widths, 1
-        )
-        fine = self.fine_in(self.head(inputs).addcmul(features, fine_gain))
-        middle = self.middle_in(self.to_middle(fine) * middle_gain)
-        coarse = self.coarse(self.to_coarse(middle) * coarse_gain)
-        middle = self.middle_out(self.from_coarse(coarse).add_(middle))
-        fine = self.fine_out(self.from_middle(middle).add_(fine))
-        return pixel_shuffle(self.tail(fine).contiguous(), 2).float() * OUTPUT_GAIN, fine
+def _inputs(scene: Tensor, transfer: Tensor, responses: Iterable[Tensor], backdrop: Backdrop) -> tuple[Tensor, Tensor]:
+    """What a round's U-Net sees, and the scale of its answer."""
+    first, second = _steps(scene, transfer, responses, backdrop)
+    check_in()
+    noise = scene.detach().clamp(min=0).add_(backdrop.floor).sqrt_()
+    scale = noise / backdrop.balance
+    tone = _tone(scene, noise, backdrop.typical, backdrop.floor, SQUEEZE)
+    parts = tone, first.div_(scale), second.mul_(backdrop.balance)
+    # This is half a tanh, which on some processors takes a quarter of the solver's time when asked for by name.
+    return _joined(part.sigmoid_() - 0.5 for part in parts), scale
+
+
+def _steps(scene: Tensor, transfer: Tensor, responses: Iterable[Tensor], backdrop: Backdrop) -> list[Tensor]:
+    check_in()
+    reblurred = filtered(scene, transfer)
+    residual = backdrop.weighted.addcmul(reblurred, backdrop.weight, value=-1)
+    residual = torch.maximum(residual, residual * backdrop.unclipped)
+    whitened = reblurred.detach().clamp(min=0).add_(backdrop.floor).rsqrt_() * residual
+    return [filtered(source, response) for source, response in zip((residual, whitened), responses, strict=True)]
+
+
+def _joined(planes: Iterable[Tensor]) -> Tensor:
+    return for_convolution(torch.cat([plane.to(convolution_type(plane.device)) for plane in planes], 1))
+
+
+def _tone(picture: Tensor, noise: Tensor, typical: Tensor, floor: Tensor, gain: float) -> Tensor:
+    """Anscombe's root, less that of the typical light, and linear below zero."""
+    typical_noise = (typical + floor).sqrt()
+    return (picture - typical).mul_(1.2 * gain * _balance(typical, typical_noise)).div_(noise + typical_noise)
 
 
 def _balance(light: Tensor, noise: Tensor) -> Tensor:

@@ -1,11 +1,17 @@
 """The trained solvers, by name. Each takes an observation, a kernel's spectrum and a doubt, and returns the scene."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from plgui.restore.fionet import FioNet
+from plgui.restore.observation import Observation
 from plgui.restore.phdnet import PhdNet
 from plgui.restore.solver import Solver
+from plgui.runtime.graphs import replayed
+from plgui.runtime.parallel import side_by_side, workers_for
 from plgui.runtime.weights import trained
 
 UNROLLED = {"phdnet": PhdNet, "denoiser": PhdNet, "fionet": FioNet}
@@ -16,3 +22,21 @@ def solver_named(name: str, colours: int, device: torch.device) -> nn.Module:
     if name in UNROLLED:
         return trained(name, UNROLLED[name], device)
     return trained("solver-grey" if colours == 1 else "solver-colour", Solver, device, colours)
+
+
+def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, doubt: Tensor) -> Tensor:
+    """The solver's answer for a batch, with one kernel and doubt for each. A CPU gives each member a core."""
+    tensors, solving = (transfer, doubt, *observation.tensors), _solving(solver, observation.any_processed)
+    if not transfer.is_cpu or workers_for(len(transfer)) == 1:
+        return solving(*tensors)
+    members = list(zip(*(tensor.split(1) for tensor in tensors), strict=True))
+    return torch.cat(side_by_side(lambda member: solving(*member), members))
+
+
+@lru_cache(8)
+def _solving(solver: nn.Module, any_processed: bool) -> Callable[..., Tensor]:
+    @replayed
+    def solving(transfer: Tensor, doubt: Tensor, *observation: Tensor) -> Tensor:
+        return solver(Observation.of_tensors(observation, any_processed), transfer, doubt)
+
+    return solving

@@ -1,6 +1,6 @@
 """Restoring any box of a photo: each part with its own kernel, and only denoised where no kernel should be used."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import cv2
@@ -12,12 +12,15 @@ from plgui.photo.adjustments import UNADJUSTED, Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import protection
-from plgui.restore.grid import cells
+from plgui.restore.grid import TILE, cells, halves, joined
 from plgui.restore.memory import in_pieces
 from plgui.restore.solution import Solution, solve
 from plgui.runtime.arrays import Array
+from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
 from plgui.shake.model import STEADY, Shake
 
+GPU_FEEDERS = 3
+"""Tiles under way at once on a GPU, so that it need not wait while the CPU cuts out one and develops another."""
 RESIDUAL_BLUR = 1.2
 """Averages the residual's noise down, so that what the kernel fails to explain stands out."""
 
@@ -25,6 +28,19 @@ RESIDUAL_BLUR = 1.2
 def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED) -> Array:
     """The scene inside `box`, as (height, width, colours) sensor values."""
     return photo.unshaded(in_pieces(partial(_restored, photo, shake, adjustments), box, device), box)
+
+
+def tiles(work: Callable[[Box], Array], boxes: Sequence[Box], device: torch.device) -> Iterator[tuple[Box, Array]]:
+    """What `work` makes of each box, several at a time, in the order in which they finish."""
+    for index, values in as_finished(work, boxes, MOST_WORKERS if device.type == "cpu" else GPU_FEEDERS):
+        yield boxes[index], values
+
+
+def at_once(work: Callable[[Box], Array], box: Box, device: torch.device) -> Array:
+    """What `work` makes of one box, as soon as can be. Halves cost more halo, but keep two cores wholly busy."""
+    if device.type == "cpu" and workers_for(2) == 2 and max(box[2:]) > TILE:
+        return joined(box, side_by_side(work, halves(box)))
+    return work(box)
 
 
 def residual(

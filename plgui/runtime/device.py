@@ -1,18 +1,15 @@
 """Choosing the device and the precision. CUDA and the CPU share all other code."""
 
-import ctypes
 import os
-import platform
 import shutil
 from functools import cache
 
 import torch
 
+from plgui.runtime.allocator import keep_freed_memory
+from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-ALLOCATOR_SETTINGS = {M_TRIM_THRESHOLD: 1 << 30, M_MMAP_THRESHOLD: 64 << 20, M_ARENA_MAX: 1}
-"""They keep a tile's working memory for the next tile, and hand back only whole pictures."""
+from plgui.runtime.layout import interleaved
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -25,7 +22,7 @@ def choose_device(name: str = "auto") -> torch.device:
             return torch.device("cuda")
         if name == "cuda":
             raise PlguiError(f"CUDA cannot be used: {problem}.")
-    _keep_freed_memory()
+    keep_freed_memory()
     return torch.device("cpu")
 
 
@@ -42,13 +39,23 @@ def idle_gpu_warning() -> str | None:
 
 def fast_precision(device: torch.device) -> torch.autocast:
     """Runs convolutions in bfloat16 where the hardware has it. Emulated, it would be ten times slower."""
-    return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=_has_bfloat16(device))
+    kind = "cuda" if device.type == "cuda" else "cpu"
+    return torch.autocast(kind, torch.bfloat16, enabled=_has_bfloat16(device), cache_enabled=False)
 
 
 def for_convolution(planes: torch.Tensor) -> torch.Tensor:
     """Pictures in the precision and layout that convolutions want. Narrowing first halves what has to be moved."""
-    narrow = planes.to(torch.bfloat16) if _has_bfloat16(planes.device) else planes
-    return narrow.contiguous(memory_format=torch.channels_last)
+    return interleaved(planes.to(convolution_type(planes.device)))
+
+
+def sent(array: Array, device: torch.device) -> torch.Tensor:
+    """A copy on the device. Through pinned memory, the CPU does not wait for the work that a GPU has queued."""
+    tensor = torch.tensor(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def convolution_type(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if _has_bfloat16(device) else torch.float32
 
 
 @cache
@@ -72,11 +79,3 @@ def _cuda_problem() -> str | None:
     except RuntimeError as error:
         return str(error).splitlines()[0].rstrip(".")
     return None
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system at once, and faulting them in again costs a third of the time."""
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in ALLOCATOR_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, value)

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.fft import fftfreq, irfft2, rfft2, rfftfreq
+from torch.fft import fftfreq, rfftfreq
 from torch.nn.functional import pad
+
+from plgui.shake.fourier import irfft2, rfft2
 
 ODD_FACTORS, MORE_ODD_FACTORS = (
     (1, 3, 5, 7, 9, 15, 25, 27),

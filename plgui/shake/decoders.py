@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from plgui.runtime.device import sent
 from plgui.runtime.weights import trained
 from plgui.shake import ktn, trajectory
 from plgui.shake.renderer import THICKNESS, render
@@ -18,7 +19,7 @@ class Decoder(Protocol):
 
 def ktn_kernels(key_points: Tensor, size: int, count: int = trajectory.KEY_POINTS) -> Tensor:
     """By the KTN for `count` points, to which paths are resampled. They must stay within `ktn.REACH`."""
-    points = torch.tensor(trajectory.resampling(key_points.shape[1], count), device=key_points.device)
+    points = sent(trajectory.resampling(key_points.shape[1], count), key_points.device)
     name = "ktn" if count == trajectory.KEY_POINTS else f"ktn-{count}"
     ink = trained(name, ktn.KernelTrajectoryNetwork, key_points.device, count)(points @ key_points).clamp(min=1e-12)
     before = size // 2 - ktn.SIZE // 2

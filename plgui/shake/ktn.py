@@ -36,7 +36,7 @@ class KernelTrajectoryNetwork(nn.Module):
 
     def forward(self, key_points: Tensor) -> Tensor:
         """Centred key points (batch, count, 2) to ink (batch, 64, 64), not yet clipped at 0 or scaled to sum to 1."""
-        with torch.autocast(key_points.device.type, enabled=False):  # Phases need every bit.
+        with torch.autocast("cuda" if key_points.is_cuda else "cpu", enabled=False):  # Phases need every bit.
             waves = self.first(key_points.flatten(1) / 8).sin()
         seed = self.dense(waves).unflatten(1, (8, 8, -1)).movedim(-1, 1)
         return self.decoder(seed)[:, 0] * INK

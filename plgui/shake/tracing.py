@@ -1,6 +1,7 @@
 """From a kernel, or from a line that was drawn by hand, back to key points."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -9,6 +10,10 @@ from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.renderer import reduced_kernel
 
+Fits = tuple[Array, Array]
+
+CACHED_VALUES = 300_000
+"""Starts are settled in groups whose distances fit the processor's cache."""
 MOMENTS = 28
 MOST_PIXELS = 250
 FAINT = 0.1
@@ -31,12 +36,17 @@ def traced(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
 
 
 def traced_across(
-    kernels: Sequence[Array], views: Array, count: int, either_way: bool = False, tries: int = STARTS
-) -> tuple[Array, Array]:
+    kernels: Sequence[Array],
+    views: Array,
+    count: int,
+    either_way: bool = False,
+    tries: int = STARTS,
+    each: Callable[[Callable[[Array], Fits], Sequence[Array]], Iterable[Fits]] = map,
+) -> Fits:
     """Centred poses (count, size) whose path in each view, poses @ view, follows that view's kernel.
 
     `views` are (kernels, size, 2). With `either_way`, any kernel may be half-turned. Also returns each kernel's mean
-    squared distance from its path.
+    squared distance from its path. `each` maps a function over groups of starts.
 
     Each round matches the path's moments to the kernels' pixels by optimal transport, then refits the spline to the
     matches. The matching starts vague and sharpens, which untangles the random paths that it starts from.
@@ -47,28 +57,37 @@ def traced_across(
     basis = trajectory.spline_weights(count, (np.arange(MOMENTS) + 0.5) / MOMENTS)
     bends, size = np.diff(np.eye(count, dtype=np.float32), 2, axis=0), views.shape[1]
     refit = np.linalg.solve(basis.T @ basis + BENDING * bends.T @ bends, basis.T)
-    lengths, rng = np.square(places).sum(3)[:, :, None], np.random.default_rng(0)
+    lengths, rng = np.square(places).sum(3, keepdims=True), np.random.default_rng(0)
+    terms = np.concatenate([-2 * places, np.ones_like(lengths), lengths], 3).mT.copy()
 
     walks = [[trajectory.random_walk(rng, count, 3 * spread) for _ in range(0, size, 2)] for _ in range(tries)]
     poses = np.array([np.hstack(walk)[:, :size] for walk in walks], np.float32)
 
-    # The axes are start, way round, kernel, moment and pixel.
-    pull = np.ones((MOMENTS, 1), np.float32)
-    for blur in np.geomspace(0.15 * spread + 0.5, 0.02 * spread + 0.28, ROUNDS).tolist():
-        path = (basis @ poses)[:, None, None] @ views
-        distances = np.square(path).sum(4, keepdims=True) - 2 * path @ places.mT + lengths
-        nearness = 1 / (1 + distances / np.float32(6 * blur**2))
-        nearness *= nearness * nearness  # Heavy tails, so that no pixel is out of reach.
-        for _ in range(2):
-            shares = MOMENTS * light / (pull.mT @ nearness)
-            pull = 1 / (nearness @ shares.mT)
-        plan = pull * nearness * shares
-        misses = np.einsum("swkmp,swkmp->swk", plan, distances) / MOMENTS + LEAST_MISS * (len(kernels) > 1)
-        # A kernel that fits badly has less of a say, and of its two ways round only the better has any.
-        say = ((misses == misses.min(1, keepdims=True)) / (misses + blur**2) ** 2)[..., None, None]
-        matched = (say * (plan @ places) @ views.mT).sum((1, 2))
-        poses = refit @ np.linalg.solve((say * views @ views.mT).sum((1, 2)), matched.mT).mT
-    misses = misses.min(1)
+    def settled(poses: Array) -> Fits:
+        # The axes are start, way round, kernel, moment and pixel.
+        pull = np.ones((MOMENTS, 1), np.float32)
+        for blur in np.geomspace(0.15 * spread + 0.5, 0.02 * spread + 0.28, ROUNDS).tolist():
+            path = (basis @ poses)[:, None, None] @ views
+            squares = np.square(path).sum(4, keepdims=True)
+            distances = np.concatenate([path, squares, np.ones_like(squares)], 4) @ terms
+            nearness = distances + np.float32(6 * blur**2)
+            np.divide(np.float32(6 * blur**2), nearness, out=nearness)
+            nearness *= nearness * nearness  # Heavy tails, so that no pixel is out of reach.
+            for _ in range(2):
+                shares = MOMENTS * light / (pull.mT @ nearness)
+                pull = 1 / (nearness @ shares.mT)
+            # The plan of the transport is pull · nearness · shares.
+            misses = (pull.mT @ (nearness * distances) @ shares.mT)[..., 0, 0] / MOMENTS + LEAST_MISS * (
+                len(kernels) > 1
+            )
+            # A kernel that fits badly has less of a say, and of its two ways round only the better has any.
+            say = ((misses == misses.min(1, keepdims=True)) / (misses + blur**2) ** 2)[..., None, None]
+            matched = (say * pull * (nearness @ (shares.mT * places)) @ views.mT).sum((1, 2))
+            poses = refit @ np.linalg.solve((say * views @ views.mT).sum((1, 2)), matched.mT).mT
+        return poses, misses.min(1)
+
+    groups = np.array_split(poses, min(tries, math.ceil(tries * MOMENTS * places[..., 0].size / CACHED_VALUES)))
+    poses, misses = map(np.concatenate, zip(*each(settled, groups), strict=True))
     costs = np.exp(np.log(misses).mean(1)) + BENDING / MOMENTS * np.square(bends @ poses).sum((1, 2))
     # With no price on length, a thick line is traced there and back.
     travel = np.linalg.norm(np.diff((basis @ poses)[:, None] @ views, axis=2), axis=3).sum(2).mean(1)

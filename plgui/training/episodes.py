@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.fft import irfft2, rfft2
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from plgui.estimate.evidence import Evidence
@@ -22,6 +21,7 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
 from plgui.shake.convolution import around_origin, power, small_inverse
+from plgui.shake.fourier import irfft2, rfft2
 from plgui.shake.renderer import kernel_of, render
 from plgui.training.night import at_night
 from plgui.training.processing import Look

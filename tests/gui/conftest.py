@@ -12,6 +12,7 @@ from plgui.gui.theme import apply_theme
 from plgui.gui.window import MainWindow
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
+from plgui.runtime.parallel import MOST_WORKERS, side_by_side
 from plgui.shake.model import Shake
 from plgui.training.shots import Camera, shaken, write_dng
 
@@ -25,6 +26,7 @@ def themed(qapp):
 def launch(qtbot, themed):
     """Starts a window. Afterwards none may have left a thread running, or met a fault in a job."""
     gc.disable()  # As in the application: only the interface's thread may collect widgets.
+    side_by_side(abs, range(MOST_WORKERS))  # Starts the engine's pool, which belongs to the process.
     windows, faults, threads = [], [], set(threading.enumerate())
 
     def start():

@@ -1,0 +1,26 @@
+"""Tuning glibc's allocator for tiles, whose tensors are large, short-lived and always of the same few sizes."""
+
+import ctypes
+import platform
+from functools import cache
+
+M_MXFAST, M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = 1, -1, -3, -8
+SETTINGS = {M_MXFAST: 0, M_TRIM_THRESHOLD: 1 << 30, M_MMAP_THRESHOLD: 64 << 20, M_ARENA_MAX: 1}
+"""They keep a tile's working memory for the next tile, and hand back only whole pictures."""
+SPARE_BLOCKS = [*range(24, 1100, 16)] * 200 + [*range(24, 100, 16)] * 3000 + [4000, 20_000, 100_000] * 100
+"""Sizes in bytes."""
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system at once, and faulting them in again costs a third of the time."""
+    if platform.libc_ver()[0] != "glibc":
+        return
+    glibc = ctypes.CDLL(None)
+    for setting, value in SETTINGS.items():
+        glibc.mallopt(setting, value)
+    # Small objects would settle in the slivers between tensors and keep the gaps from joining, which triples the heap.
+    # So they are left a stock of free blocks, each kept apart from the next by a byte that stays.
+    glibc.malloc.restype, glibc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    for block, _ in [(glibc.malloc(size), glibc.malloc(1)) for size in SPARE_BLOCKS]:
+        glibc.free(block)
