@@ -28,7 +28,7 @@ class Shot(NamedTuple):
     extent: float
     """Of the shake, in pixels."""
     roll: float = 0.0
-    """In degrees."""
+    """In degrees at COLOUR_SIZE. In a larger picture it moves the corners by as many pixels."""
     night: bool = False
     x_trans: bool = False
     jpeg: bool = False
@@ -46,6 +46,7 @@ SHOTS = {
     "night-jpeg": Shot(5000, 25, night=True, jpeg=True),
 }
 JPEG_LOOK = Look(headroom=2.0, knee=0.4, toe=0.02, contrast=1.1, sharpening=0.5)
+COLOUR_SIZE = 1536, 1024
 TAKES, GREY_TAKES = 4, 20
 LEVELS = 10, 20, 40
 ROUGHNESS = 0.2
@@ -102,27 +103,35 @@ def _colour_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
     shot = SHOTS[name]
     for take in range(TAKES):
         rng = np.random.default_rng([list(SHOTS).index(name), take])
-        scene = collage(rng, photographs, 1536, 1024)
-        path = tremor(rng, shot.extent or 1)
-        kernel = kernel_of(path, 0.45) if shot.extent else STEADY.kernel
-        if shot.night:
-            for top, left in itertools.product((0, 512), (0, 512, 1024)):
-                square = np.s_[top : top + 512, left : left + 512]
-                scene[square] = at_night(rng, scene[square])
-        if shot.roll:
-            angles = tremor(rng, 1)[:, 0]
-            light = shaken_with_roll(scene, path, angles * shot.roll / np.ptp(angles))
-        else:
-            light = shaken(scene, kernel)
+        scene = collage(rng, photographs, *COLOUR_SIZE)
         with tempfile.TemporaryDirectory() as folder:
-            if shot.jpeg:
-                file, truth = Path(folder, "shot.jpg"), JPEG_LOOK.encoded(scene)
-                pixels = (255 * JPEG_LOOK.encoded(with_noise(rng, light, shot.photons))).round().astype(np.uint8)
-                cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(file)
-            else:
-                file, truth = Path(folder, "shot.dng"), srgb.encode(scene)
-                write_dng(file, light, Camera(shot.photons, tile=X_TRANS if shot.x_trans else BAYER), rng)
-            yield Case(file, None, truth, kernel)
+            file, kernel = written(Path(folder), scene, shot, rng)
+            yield Case(file, None, JPEG_LOOK.encoded(scene) if shot.jpeg else srgb.encode(scene), kernel)
+
+
+def written(
+    folder: Path, scene: Array, shot: Shot, rng: np.random.Generator, repeats: tuple[int, int] = (1, 1)
+) -> tuple[Path, Array]:
+    """The shot's file and its kernel. For a night shot, the scene is first turned to night in place."""
+    path = tremor(rng, shot.extent or 1)
+    kernel = kernel_of(path, 0.45) if shot.extent else STEADY.kernel
+    if shot.night:
+        for top, left in itertools.product(*(range(0, side - 511, 512) for side in scene.shape[:2])):
+            square = np.s_[top : top + 512, left : left + 512]
+            scene[square] = at_night(rng, scene[square])
+    if shot.roll:
+        angles = tremor(rng, 1)[:, 0]
+        roll = shot.roll * COLOUR_SIZE[0] / scene.shape[1]
+        light = shaken_with_roll(scene, path, angles * roll / np.ptp(angles))
+    else:
+        light = shaken(scene, kernel)
+    file = folder / ("shot.jpg" if shot.jpeg else "shot.dng")
+    if shot.jpeg:
+        pixels = (255 * JPEG_LOOK.encoded(with_noise(rng, light, shot.photons))).round().astype(np.uint8)
+        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(file)
+    else:
+        write_dng(file, light, Camera(shot.photons, tile=X_TRANS if shot.x_trans else BAYER), rng, repeats=repeats)
+    return file, kernel
 
 
 def _grey_shots(

@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui.app import started
+from plgui.gui.slider_row import SliderRow
 from plgui.gui.window import MainWindow
 from plgui.gui.worker import Lane
 from plgui.restore.grid import tile_grid
@@ -50,8 +51,8 @@ class Driver:
             "release to the export's own tiles in the region, s", lambda: region <= {*preview.result.tiles}, start
         )
         window.tabs.setCurrentWidget(window.sliders)
-        slider = window.sliders.rows["exposure"].slider
-        self.drag("pictures a second while dragging exposure", slider, slider.rect().center())
+        for name, row in window.sliders.rows.items():
+            self.drag_slider(name.replace("_", " "), row)
         window.tabs.setCurrentWidget(window.panel)
 
         stops, target = [], source.with_suffix(".png")
@@ -67,6 +68,8 @@ class Driver:
         window.commands.half_turn.trigger()
         session.export(target)
         self.time("export with no tile finished, s", lambda: not busy(Lane.EXPORT))
+        window.tabs.setCurrentWidget(window.frame_panel)
+        self.drag_slider("roll", window.frame_panel.roll)
         self.figures["longest stall after that, ms"] = 1000 * self._longest
 
     def drag_point(self, zoom: str) -> None:
@@ -74,6 +77,15 @@ class Driver:
         start = editor.to_widget(editor.key_points[3]).toPoint()
         redraws = self.drag(f"drafts a second, {zoom}", editor, start)
         self.figures[f"drag to redrawn kernel, {zoom}, 95th percentile, ms"] = 1000 * redraws[len(redraws) * 95 // 100]
+
+    def drag_slider(self, name: str, row: SliderRow) -> None:
+        preview, busy = self.session.preview, self.session.worker.busy
+        self.drag(f"{name}: pictures a second while dragging", row.slider, row.slider.rect().center())
+        self.time(
+            f"{name}: release to full quality in view, s", lambda: not preview.result.untouched and not busy(Lane.FRAME)
+        )
+        self.session.undo()
+        self.wait(lambda: not busy(Lane.IN_VIEW))
 
     def drag(self, what: str, widget: QWidget, start: QPoint) -> list[float]:
         """Circle with the button down, and count the pictures. Returns the times to redraw the widget, in order."""

@@ -11,6 +11,8 @@ import numpy as np
 from plgui.benchmarks import ablation, papers
 from plgui.benchmarks.captures import captured_sets
 from plgui.benchmarks.cases import Case, Cases, known_kernel_sets, simulated_sets
+from plgui.benchmarks.engine import engine
+from plgui.benchmarks.features import features
 from plgui.benchmarks.quality import quality
 from plgui.benchmarks.report import write_json
 from plgui.benchmarks.size import size
@@ -22,7 +24,7 @@ from plgui.runtime.files import make_folder, shipped
 from plgui.training.scenes import read_photographs
 
 Item = TypeVar("Item")
-TIMINGS = {"speed": speed, "size": size, "window": window}
+TIMINGS = {"speed": speed, "engine": engine, "features": features, "size": size, "window": window}
 PAPER_COUNT = 8
 """Pictures in each set of the papers' tables, unless more are asked for. The published method is slow."""
 

@@ -1,25 +1,24 @@
-"""How time and memory grow with the picture, and how soon one that is too large is refused. It needs Linux."""
+"""How time and memory grow with the picture, and how soon one that is too large is refused."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
 
-from plgui.benchmarks.speed import Timing, deblur_command, shot
+from plgui.benchmarks.speed import YARDSTICKS
+from plgui.benchmarks.timing import Timing, deblur_command, module, photo_file
 from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
 
 REPEATS = {"24 MP": (1, 1), "96 MP": (2, 2), "240 MP": (5, 2), "288 MP, refused": (4, 3)}
-# A child inherits its parent's peak, so a small process in between takes the reading.
-METER = (
-    "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
-)
 
 
 def size(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
+    if sys.platform != "linux":
+        raise PlguiError("This benchmark reads a process's peak memory from Linux.")
     for name, repeats in REPEATS.items():
-        with shot(photographs, "24 MP", repeats) as (source, _):
-            command = [sys.executable, "-c", METER, *deblur_command(source, source.with_suffix(".png"), device)]
+        with photo_file(photographs, "24 MP", repeats=repeats) as (source, _):
+            command = module(YARDSTICKS, "meter", *deblur_command(source, source.with_suffix(".png"), device))
             start = time.perf_counter()
             run = subprocess.run(command, check="refused" not in name, capture_output=True)
             yield f"{name}: command line, blind, to PNG, s", time.perf_counter() - start

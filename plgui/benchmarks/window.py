@@ -3,18 +3,17 @@
 import json
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 
-from plgui.benchmarks.speed import SIZES, Timing, shot
+from plgui.benchmarks.timing import SIZES, Timing, module, photo_file
 from plgui.runtime.arrays import Array
 
 
 def window(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
     for name in SIZES:
-        with shot(photographs, name) as (source, _):
+        with photo_file(photographs, name) as (source, _):
             environment = os.environ | {"PLGUI_DATA": str(source.parent)}
-            command = [sys.executable, "-m", "plgui.benchmarks.driver", str(source), device, str(time.time())]
+            command = module("plgui.benchmarks.driver", source, device, time.time())
             report = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
             yield from ((f"{name}: {what}", figure) for what, figure in json.loads(report).items())

@@ -10,7 +10,7 @@ from plgui.export.options import COLOUR_SPACES, KINDS
 from plgui.photo.adjustments import SLIDERS, SOLVERS
 from plgui.runtime.weights import RECIPES
 
-BENCHMARKS = "quality", "speed", "size", "window", "methods", "key-points", "solvers", "secrets"
+BENCHMARKS = "quality", "speed", "engine", "features", "size", "window", "methods", "key-points", "solvers", "secrets"
 
 
 def parsed(words: Sequence[str]) -> argparse.Namespace:

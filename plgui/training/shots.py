@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 import tifffile
 
+from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, repeated
+from plgui.photo.noise import Noise
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
@@ -65,6 +67,12 @@ def shaken_with_roll(scene: Array, key_points: Array, angles: Array, poses: int 
     return total / poses
 
 
+def mosaic_photo(light: Array, camera: Camera, rng: np.random.Generator) -> Photo:
+    """Like `write_dng`, but with no file between."""
+    samples = (_counts(light, camera, rng) / camera.photons).clip(max=1).astype(np.float32)[..., None]
+    return Photo(samples, Noise(camera.photons, camera.read_noise**2), camera.tile)
+
+
 def write_dng(
     path: Path,
     light: Array,
@@ -74,9 +82,7 @@ def write_dng(
     repeats: tuple[int, int] = (1, 1),
 ) -> None:
     """Record (height, width, 3) linear sRGB light through the mosaic and noise, so many times down and across."""
-    colours = repeated(camera.tile, light.shape[:2])
-    mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons
-    counts = rng.poisson(mean) + rng.normal(0, camera.read_noise, mean.shape)
+    counts = _counts(light, camera, rng)
     numbers = (camera.black + counts * (WHITE - camera.black) / camera.photons).round().clip(0, WHITE).astype(np.uint16)
     tags = {
         "Make": ("s", 0, "plgui"),
@@ -99,6 +105,12 @@ def write_dng(
     tifffile.imwrite(
         path, np.tile(numbers, repeats), photometric="cfa", metadata=None, description=credit, extratags=extra
     )
+
+
+def _counts(light: Array, camera: Camera, rng: np.random.Generator) -> Array:
+    colours = repeated(camera.tile, light.shape[:2])
+    mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons
+    return rng.poisson(mean) + rng.normal(0, camera.read_noise, mean.shape)
 
 
 def _fractions(values: Array) -> list[int]:
