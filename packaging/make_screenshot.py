@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop
 
 from plgui.gui.app import started
-from plgui.gui.rendering import View
+from plgui.gui.state.rendering import View
 
 
 def main() -> None:

@@ -17,8 +17,8 @@ from plgui.estimate.published import published_search
 from plgui.estimate.search import search
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.restore.fallback import or_on_the_cpu
 from plgui.restore.grid import tile_grid
-from plgui.restore.memory import or_on_the_cpu
 from plgui.restore.tiles import restore, tiles
 from plgui.runtime.arrays import Array
 from plgui.settings import Settings

@@ -19,7 +19,7 @@ from plgui.edits.store import Store
 from plgui.photo import isolation, srgb
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.reading import photo_of_array, read_photo
-from plgui.restore import memory, tiles
+from plgui.restore import fallback, tiles
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
 
@@ -164,12 +164,12 @@ def test_a_gpu_without_room_gets_smaller_tiles_and_then_the_cpu(monkeypatch, cap
     def small_gpu(photo, shake, adjustments, box, device):
         if device.type == "cuda" and box.width * box.height > room:
             raise torch.OutOfMemoryError
-        return on_cpu(photo, shake, adjustments, box, memory.CPU)
+        return on_cpu(photo, shake, adjustments, box, fallback.CPU)
 
     photo, shake = photo_of_array(captured(grey_scene(), kernel_of(PATH), 40), 40), Shake(kernel_of(PATH))
-    whole, on_cpu = tiles.restore(photo, shake, photo.frame, memory.CPU), tiles._restored
+    whole, on_cpu = tiles.restore(photo, shake, photo.frame, fallback.CPU), tiles._restored
     monkeypatch.setattr(tiles, "_restored", small_gpu)
-    memory._say.cache_clear()
+    fallback._say.cache_clear()
     assert np.abs(tiles.restore(photo, shake, photo.frame, torch.device("cuda")) - whole).mean() < 0.005
     assert message in caplog.messages[-1]
 
@@ -180,4 +180,4 @@ def test_a_search_without_room_starts_again_on_the_cpu():
         if device.type == "cuda":
             raise torch.OutOfMemoryError
 
-    assert list(memory.or_on_the_cpu(steps, torch.device("cuda"))) == ["cuda", "cpu"]
+    assert list(fallback.or_on_the_cpu(steps, torch.device("cuda"))) == ["cuda", "cpu"]

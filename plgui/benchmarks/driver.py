@@ -12,9 +12,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui.app import started
-from plgui.gui.slider_row import SliderRow
+from plgui.gui.panels.slider_row import SliderRow
+from plgui.gui.state.worker import Lane
 from plgui.gui.window import MainWindow
-from plgui.gui.worker import Lane
 from plgui.restore.grid import tile_grid
 
 LEFT = Qt.MouseButton.LeftButton

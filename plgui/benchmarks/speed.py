@@ -12,8 +12,8 @@ from plgui.benchmarks.timing import SIZES, Timing, deblur_command, module, photo
 from plgui.develop.development import Development
 from plgui.export.options import KINDS, Target
 from plgui.photo.reading import read_photo
+from plgui.restore.fallback import CPU
 from plgui.restore.grid import tile_grid
-from plgui.restore.memory import CPU
 from plgui.runtime.arrays import Array
 from plgui.shake.model import STEADY
 

@@ -9,11 +9,17 @@ from plgui.cli import commands
 from plgui.cli.arguments import parsed
 from plgui.cli.deblurring import deblur
 from plgui.cli.terminal import interrupt, say
-from plgui.runtime.errors import PlguiError
+from plgui.runtime.log import explained
 from plgui.runtime.weights import using_weights
 
 INTERRUPTED = 130
-COMMANDS = {"window": commands.open_window, "deblur": deblur, "train": commands.train, "benchmark": commands.benchmark}
+COMMANDS = {
+    "window": commands.open_window,
+    "version": commands.version,
+    "deblur": deblur,
+    "train": commands.train,
+    "benchmark": commands.benchmark,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,8 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with using_weights(options.weights):
             return COMMANDS[options.command](options)
-    except PlguiError as error:
-        say(f"plgui: {error}")
+    except Exception as error:
+        say(f"plgui: {explained(error, 'this command')}")
         return 1
     except KeyboardInterrupt:
         say("plgui: stopped.")

@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from plgui import __version__
 from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS
 from plgui.export.options import COLOUR_SPACES, KINDS
 from plgui.photo.adjustments import SLIDERS, SOLVERS
@@ -17,7 +16,9 @@ def parsed(words: Sequence[str]) -> argparse.Namespace:
     parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
     if words and words[0] in parsers:
         return parsers[words[0]]().parse_args(words[1:], argparse.Namespace(command=words[0]))
-    return _window_parser().parse_args(words, argparse.Namespace(command="window"))
+    options = _window_parser().parse_args(words)
+    options.command = "version" if options.version else "window"
+    return options
 
 
 def _window_parser() -> argparse.ArgumentParser:
@@ -33,7 +34,7 @@ def _window_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW file or a bitmap, or a folder of them"
     )
-    parser.add_argument("--version", action="version", version=f"plgui {__version__}")
+    parser.add_argument("--version", action="store_true", help="print the versions and the device in use")
     _add_engine(parser)
     return parser
 

@@ -5,12 +5,22 @@ from pathlib import Path
 
 from plgui.cli.terminal import progress_bar, say
 from plgui.runtime.files import check_target
+from plgui.runtime.version import versions
 
 
 def open_window(options: argparse.Namespace) -> int:
     from plgui.gui.app import run
 
     return run(options.photo, options.device)
+
+
+def version(options: argparse.Namespace) -> int:
+    from plgui.runtime.device import choose_device, describe, idle_gpu_warning
+
+    print(versions(), f"Device: {describe(choose_device(options.device))}", sep="\n")
+    if options.device == "auto" and (warning := idle_gpu_warning()):
+        say(warning)
+    return 0
 
 
 def train(options: argparse.Namespace) -> int:

@@ -14,9 +14,10 @@ from plgui.cli.terminal import progress_bar, say
 from plgui.export.options import SUFFIXES, Options, Target
 from plgui.photo.adjustments import SLIDERS
 from plgui.photo.isolation import Reader
-from plgui.runtime.errors import PlguiError, explained
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target, make_folder
 from plgui.runtime.loading import load_torch
+from plgui.runtime.log import explained
 from plgui.settings import Settings, given
 
 FOR_ONE_PHOTO = "edits", "save_kernel"

@@ -4,7 +4,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui import theme
-from plgui.gui.rendering import View
+from plgui.gui.state.rendering import View
 
 GESTURES = {
     "See the original": "hold O",
@@ -93,6 +93,7 @@ class Actions:
         self.farther = action("Zoom ou&t", "magnify-minus-outline", "Ctrl+-", "Zoom out")
         self.region = action("Re&gion", "select", "R", "Show the box in which the shake is measured", True)
         self.shortcuts = action("&Keys and mouse", "keyboard-outline", "F1 ?", "List the shortcuts")
+        self.about = action("&About plgui", "information-outline", "", "Show the versions and the device in use")
 
         self.prompts = {
             self.trace: "Click the streak of a small lamp or glint",
@@ -126,7 +127,7 @@ class Actions:
                 [self.grid, self.add_region, self.remove_region],
                 [self.protect, self.unprotect, self.clear_protection],
             ],
-            "&Help": [[self.shortcuts]],
+            "&Help": [[self.shortcuts, self.about]],
         }
         self.all = [action for groups in self.menus.values() for group in groups for action in group]
-        self.without_photo = {self.open, self.sample, self.quit, self.shortcuts}
+        self.without_photo = {self.open, self.sample, self.quit, self.shortcuts, self.about}

@@ -11,9 +11,9 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from plgui.gui import drawing, overlays, theme
+from plgui.gui import overlays, painting, theme
 from plgui.gui.overlays import Marks
-from plgui.gui.rendering import Frame, View
+from plgui.gui.state.rendering import Frame, View
 from plgui.gui.viewport import Viewport
 from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
@@ -114,7 +114,7 @@ class Canvas(QWidget):
         self.viewport.zoom_by(2 ** (event.angleDelta().y() / 360), event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (heading := drawing.ARROWS.get(event.key())) is not None:
+        if (heading := painting.ARROWS.get(event.key())) is not None:
             moved = QPointF(*heading) * KEY_STEP
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self.region_moved.emit(self._moved_region(self.region, moved / self.viewport.scale))
@@ -201,13 +201,13 @@ class Canvas(QWidget):
             if shown:
                 self._draw_marks(painter)
             if self._view is View.SPLIT:
-                drawing.draw_split(painter, self, divide)
+                painting.draw_split(painter, self, divide)
             if caption := self._prompt or CAPTIONS.get(self._view):
-                box = drawing.tag_box(self, caption)
+                box = painting.tag_box(self, caption)
                 box.translate((self.width() - box.width()) / 2, self.height() - box.height() - 12)
-                drawing.draw_tag(painter, box, caption, theme.ACCENT if self._prompt else theme.TEXT)
+                painting.draw_tag(painter, box, caption, theme.ACCENT if self._prompt else theme.TEXT)
             if self._prompt and self.hasFocus():
-                drawing.draw_sight(painter, QRectF(self.rect()).center())
+                painting.draw_sight(painter, QRectF(self.rect()).center())
 
     def _draw_marks(self, painter: QPainter) -> None:
         viewport, room = self.viewport, QRectF(self.rect())
@@ -223,7 +223,7 @@ class Canvas(QWidget):
             overlays.draw_grid(painter, viewport, room, self.marks)
         if self._region_shown and not self._prompt:
             overlays.draw_regions(painter, viewport, [self.region], theme.ACCENT)
-            drawing.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
+            painting.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
 
     def _draw_frame(self, painter: QPainter, name: str) -> None:
         if frame := self.frames.get(name):
@@ -256,7 +256,7 @@ class Canvas(QWidget):
             self.picked.emit(int(place.x()), int(place.y()))
 
     def _region_tag(self) -> QRectF:
-        return drawing.tag_box(self, "Region").translated(
+        return painting.tag_box(self, "Region").translated(
             self.viewport.to_widget(self.region).topLeft() + QPointF(4, 4)
         )
 

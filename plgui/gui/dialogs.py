@@ -10,8 +10,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QGridLayou
 
 from plgui.gui import theme
 from plgui.gui.actions import GESTURES, Actions
+from plgui.runtime.log import log_file
+from plgui.runtime.version import versions
 
 SHORTCUT_ROWS = 22
+CREDIT = (
+    "Free software under the MIT licence, built on the papers of Sanghvi, Mao, Gnanasambandam and Chan. "
+    "It uses Qt and LibRaw under the LGPL."
+)
 
 
 def choose_source(
@@ -78,6 +84,15 @@ def list_shortcuts(parent: QWidget, actions: Actions) -> None:
     buttons.rejected.connect(dialog.reject)
     layout.addWidget(buttons, SHORTCUT_ROWS, 0, 1, -1)
     _open(dialog)
+
+
+def about(parent: QWidget, device: str) -> None:
+    text = f"{versions()}\nDevice: {device or 'not chosen yet'}\nLog: {log_file()}\n\n{CREDIT}"
+    box = _message(parent, QMessageBox.Icon.NoIcon, text)
+    box.setWindowTitle("About plgui")
+    box.setIconPixmap(parent.windowIcon().pixmap(64))
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    _open(box)
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from plgui.export.options import COLOUR_SPACES, Options
 from plgui.gui import dialogs, theme
-from plgui.gui.memory import Memory
-from plgui.gui.session import Session
+from plgui.gui.preferences import Preferences
+from plgui.gui.state.session import Session
 
 KINDS = {
     "PNG, 16-bit": (".png",),
@@ -24,9 +24,9 @@ KINDS = {
 class ExportCommands(QObject):
     """The options last as long as the window, so that a location is never given away by an old choice."""
 
-    def __init__(self, window: QWidget, session: Session, export: QAction, memory: Memory) -> None:
+    def __init__(self, window: QWidget, session: Session, export: QAction, preferences: Preferences) -> None:
         super().__init__(window)
-        self._window, self._session, self._memory = window, session, memory
+        self._window, self._session, self._preferences = window, session, preferences
         self._folders: dict[Path, Path] = {}
         self.menu, self._spaces = QMenu("Export o&ptions", window, icon=theme.icon("cog-outline")), QActionGroup(self)
         self.location = QAction("Include the &location", self, checkable=True)
@@ -39,11 +39,11 @@ class ExportCommands(QObject):
 
     def _choose(self) -> None:
         def export(path: Path, kind: str, replacing: bool) -> None:
-            self._memory.export_kind, self._folders[source.parent] = kind, path.parent
+            self._preferences.export_kind, self._folders[source.parent] = kind, path.parent
             self._session.export(path, replace(options, bits=8 if kind == "PNG, 8-bit" else 16), replacing)
 
         assert self._session.opened is not None
         source, queued = self._session.opened.path, [each.target.path for each in self._session.exports.queue]
         options = Options(colour_space=self._spaces.checkedAction().data(), location=self.location.isChecked())
-        suggestion = self._folders.get(source.parent, self._memory.folder) / f"{source.stem}-sharp"
-        dialogs.choose_target(self._window, "Export", KINDS, suggestion, export, self._memory.export_kind, queued)
+        suggestion = self._folders.get(source.parent, self._preferences.folder) / f"{source.stem}-sharp"
+        dialogs.choose_target(self._window, "Export", KINDS, suggestion, export, self._preferences.export_kind, queued)

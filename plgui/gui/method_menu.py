@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
 from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS, Method
-from plgui.gui.session import Session
+from plgui.gui.state.session import Session
 from plgui.photo.adjustments import SOLVERS
 
 

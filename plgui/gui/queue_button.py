@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from plgui.gui import theme
-from plgui.gui.exports import Exports, Queued
+from plgui.gui.state.exports import Exports, Queued
 
 
 class QueueButton(QToolButton):

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from plgui.estimate.method import METHODS
 from plgui.gui import theme
-from plgui.gui.exports import Exports
 from plgui.gui.queue_button import QueueButton
-from plgui.gui.session import Session
-from plgui.gui.worker import Lane
+from plgui.gui.state.exports import Exports
+from plgui.gui.state.session import Session
+from plgui.gui.state.worker import Lane
 from plgui.photo.adjustments import SOLVERS
 
 

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QLabel, QMenu, QSizePolicy, QToolButton
 
+from plgui.runtime.files import shipped
+
 BACKDROP = "#141414"
 PANEL = "#212121"
 RAISED = "#303030"
@@ -63,7 +65,7 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(part, QColor(colour))
     application.setPalette(palette)
     application.setStyleSheet(STYLE)
-    application.setWindowIcon(icon("vector-curve", ACCENT))
+    application.setWindowIcon(QIcon(str(shipped("resources", "plgui.svg"))))
 
 
 @cache

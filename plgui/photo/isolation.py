@@ -70,6 +70,7 @@ class Reader:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # The decoders' own complaints would bury the one line that explains.
             env={**os.environ, "PYTHONPATH": search_path},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
     def _stop(self) -> None:

@@ -12,8 +12,8 @@ from plgui.photo.adjustments import UNADJUSTED, Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import protection
+from plgui.restore.fallback import in_pieces
 from plgui.restore.grid import TILE, cells, halves, joined
-from plgui.restore.memory import in_pieces
 from plgui.restore.solution import Solution, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for

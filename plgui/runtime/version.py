@@ -1,3 +1,13 @@
-"""The release."""
+"""The release, and those of the libraries beneath it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
+LIBRARIES = "torch", "numpy", "opencv-python-headless", "rawpy", "PySide6-Essentials"
+
+
+def versions() -> str:
+    """One line for each, and none of them is loaded."""
+    import platform
+    from importlib.metadata import distributions
+
+    found = (f"{name} {library.version}" for name in LIBRARIES for library in [*distributions(name=name)][:1])
+    return "\n".join([f"plgui {VERSION}", f"Python {platform.python_version()} on {platform.platform()}", *found])

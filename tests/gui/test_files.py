@@ -17,7 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolBar
 from skimage import data
 
-from plgui.gui.worker import Lane
+from plgui.gui.state.worker import Lane
 from plgui.runtime import device
 
 

@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 
 from plgui.benchmarks.scores import psnr
 from plgui.estimate.progress import Finding, Stage
-from plgui.gui.worker import Lane
+from plgui.gui.state.worker import Lane
 from plgui.training.shots import Camera, write_dng
 
 

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from plgui.benchmarks.scores import psnr
-from plgui.gui import preview
-from plgui.gui.rendering import View
+from plgui.gui.state import preview
+from plgui.gui.state.rendering import View
 from plgui.photo.orientation import Box
 from plgui.training.shots import Camera, write_dng
 

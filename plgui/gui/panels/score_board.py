@@ -6,10 +6,10 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from plgui.gui import drawing, theme
-from plgui.gui.loss_plot import LossPlot
-from plgui.gui.scores import Score
-from plgui.gui.session import Session
+from plgui.gui import images, theme
+from plgui.gui.panels.loss_plot import LossPlot
+from plgui.gui.state.scores import Score
+from plgui.gui.state.session import Session
 
 THUMBNAIL = 44
 MOST_RUNNERS_UP = 4
@@ -83,6 +83,6 @@ class ScoreBoard(QWidget):
             button.setVisible(index < len(offered))
         for button, score in zip(self.runners_up, offered, strict=False):
             side = round(THUMBNAIL * self.devicePixelRatioF())
-            image = drawing.image_of_kernel(self._session.turn.image(score.shake.kernel))
+            image = images.image_of_kernel(self._session.turn.image(score.shake.kernel))
             button.setIcon(QIcon(QPixmap(image.scaled(side, side, mode=Qt.TransformationMode.SmoothTransformation))))
             button.setText("…" if score.loss is None else f"{score.loss.value:.3f}")

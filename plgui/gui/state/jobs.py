@@ -16,7 +16,7 @@ from plgui.estimate.loss import Loss
 from plgui.estimate.progress import Progress
 from plgui.estimate.region import choose_region, choose_roll_regions
 from plgui.export.options import Target
-from plgui.gui.patch import Patch
+from plgui.gui.state.patch import Patch
 from plgui.photo.isolation import Reader
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -76,7 +76,7 @@ def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
 
 def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> Iterator[tuple[Shake, Loss]]:
     from plgui.estimate.search import reblurring_losses
-    from plgui.restore.memory import or_on_the_cpu
+    from plgui.restore.fallback import or_on_the_cpu
     from plgui.runtime.device import choose_device
 
     yield from or_on_the_cpu(

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from plgui.develop.development import Development
 from plgui.export.options import Target
-from plgui.gui import jobs
-from plgui.gui.worker import Lane, Worker
+from plgui.gui.state import jobs
+from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake

@@ -9,9 +9,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from plgui.develop.development import neutralising
-from plgui.gui.jobs import once
-from plgui.gui.session import Session
-from plgui.gui.worker import Lane
+from plgui.gui.state.jobs import once
+from plgui.gui.state.session import Session
+from plgui.gui.state.worker import Lane
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array

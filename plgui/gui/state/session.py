@@ -12,13 +12,13 @@ from plgui.edits.model import Edits
 from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import Progress, Stage
 from plgui.export.options import DEFAULT_OPTIONS, Options, Target
-from plgui.gui import jobs
-from plgui.gui.autosave import Autosave
-from plgui.gui.exports import Exports, Queued
-from plgui.gui.history import SHAKE_FIELDS, History
-from plgui.gui.preview import Preview
-from plgui.gui.scores import Scores
-from plgui.gui.worker import Lane, Worker
+from plgui.gui.state import jobs
+from plgui.gui.state.autosave import Autosave
+from plgui.gui.state.exports import Exports, Queued
+from plgui.gui.state.history import SHAKE_FIELDS, History
+from plgui.gui.state.preview import Preview
+from plgui.gui.state.scores import Scores
+from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.isolation import Reader
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array

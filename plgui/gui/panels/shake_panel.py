@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from plgui.estimate.progress import Finding
 from plgui.gui import theme
 from plgui.gui.actions import Actions
-from plgui.gui.path_editor import PathEditor
-from plgui.gui.score_board import ScoreBoard
-from plgui.gui.session import Session
-from plgui.gui.slider_row import SliderRow
+from plgui.gui.panels.path_editor import PathEditor
+from plgui.gui.panels.score_board import ScoreBoard
+from plgui.gui.panels.slider_row import SliderRow
+from plgui.gui.state.session import Session
 from plgui.runtime.arrays import Array
 from plgui.shake.model import THICKEST, THINNEST
 from plgui.shake.renderer import THICKNESS

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter,
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui import theme
-from plgui.gui.drawing import ARROWS
+from plgui.gui.painting import ARROWS
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from plgui.estimate.loss import Loss
 from plgui.estimate.progress import Stage
-from plgui.gui import jobs
-from plgui.gui.worker import Lane, Worker
+from plgui.gui.state import jobs
+from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.shake.model import STEADY, Shake

@@ -1,6 +1,5 @@
 """The background threads. Each runs generators a step at a time, always taking the most urgent first."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
@@ -11,8 +10,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
-from plgui.runtime.errors import PlguiError, explained
 from plgui.runtime.interruption import Interrupted, still_wanted
+from plgui.runtime.log import explained
 
 Item = TypeVar("Item")
 
@@ -126,10 +125,7 @@ class Worker(QObject):
                 ended = False
             except (StopIteration, Interrupted):
                 pass
-            except PlguiError as error:
-                failure = str(error)
             except Exception as error:  # The thread has to outlive any fault in a job.
-                logging.getLogger(__name__).exception("The %s job failed", job.lane.name)
                 failure = explained(error, "this photo")
             with self._lock:
                 self._stepping.remove(job)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from plgui.gui import rendering
-from plgui.gui.jobs import Opened
-from plgui.gui.layer import Layer
-from plgui.gui.patch import Patch
-from plgui.gui.rendering import Frame, Order, Recipe, View
-from plgui.gui.worker import Lane, Worker
+from plgui.gui.state import rendering
+from plgui.gui.state.jobs import Opened
+from plgui.gui.state.layer import Layer
+from plgui.gui.state.patch import Patch
+from plgui.gui.state.rendering import Frame, Order, Recipe, View
+from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box
 from plgui.restore.grid import tile_grid

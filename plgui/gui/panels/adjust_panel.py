@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from plgui.gui import theme
-from plgui.gui.session import Session
-from plgui.gui.slider_row import SliderRow
+from plgui.gui.panels.slider_row import SliderRow
+from plgui.gui.state.session import Session
 from plgui.photo.adjustments import SLIDERS, UNADJUSTED
 from plgui.runtime.arrays import Array
 

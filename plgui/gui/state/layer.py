@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from plgui.gui.patch import Patch
-from plgui.gui.rendering import Recipe
+from plgui.gui.state.patch import Patch
+from plgui.gui.state.rendering import Recipe
 from plgui.photo.orientation import Box
 from plgui.restore.brush import touches
 

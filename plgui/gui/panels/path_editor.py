@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
-from plgui.gui.drawing import ARROWS
-from plgui.gui.kernel_view import KernelView
+from plgui.gui.painting import ARROWS
+from plgui.gui.panels.kernel_view import KernelView
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.model import MAX_KEY_POINTS

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from plgui.gui import dialogs, theme
 from plgui.gui.actions import Actions
-from plgui.gui.memory import Memory
-from plgui.gui.picking import Picking
-from plgui.gui.session import Session
+from plgui.gui.preferences import Preferences
+from plgui.gui.state.picking import Picking
+from plgui.gui.state.session import Session
 from plgui.photo.folders import SUFFIXES, name_order, photos_in
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import shipped
@@ -22,9 +22,11 @@ SAMPLE = shipped("resources", "sample.dng")
 class FileCommands(QObject):
     at_the_end = Signal(str)
 
-    def __init__(self, window: QWidget, session: Session, picking: Picking, actions: Actions, memory: Memory) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, picking: Picking, actions: Actions, preferences: Preferences
+    ) -> None:
         super().__init__(window)
-        self._window, self._session, self._picking, self._memory = window, session, picking, memory
+        self._window, self._session, self._picking, self._preferences = window, session, picking, preferences
         self.recent_menu = QMenu("Open &recent", window, icon=theme.icon("history"))
         self._asked = SAMPLE
         self._fill_recent()
@@ -69,33 +71,35 @@ class FileCommands(QObject):
             self.at_the_end.emit(f"This is the folder's {'last' if direction > 0 else 'first'} photo")
 
     def _choose_photo(self) -> None:
-        dialogs.choose_source(self._window, "Open a photo", "Photos", SUFFIXES, self._memory.folder, self.open)
+        dialogs.choose_source(self._window, "Open a photo", "Photos", SUFFIXES, self._preferences.folder, self.open)
 
     def _import_kernel(self) -> None:
         then = self._picking.import_kernel
-        dialogs.choose_source(self._window, "Import a kernel", "Kernels", ("npy", "png"), self._memory.folder, then)
+        dialogs.choose_source(
+            self._window, "Import a kernel", "Kernels", ("npy", "png"), self._preferences.folder, then
+        )
 
     def _export_kernel(self) -> None:
         assert self._session.opened is not None
         kinds, then = {"NumPy array": (".npy",), "PNG": (".png",)}, self._picking.export_kernel
-        suggestion = self._memory.folder / f"{self._session.opened.path.stem}-kernel"
+        suggestion = self._preferences.folder / f"{self._session.opened.path.stem}-kernel"
         dialogs.choose_target(self._window, "Export the kernel", kinds, suggestion, lambda path, *_: then(path))
 
     def _remember(self) -> None:
         assert self._session.opened is not None
         if self._session.opened.path != SAMPLE:
-            self._memory.recent = [self._session.opened.path.absolute(), *self._memory.recent]
+            self._preferences.recent = [self._session.opened.path.absolute(), *self._preferences.recent]
             self._fill_recent()
 
     def _clear_recent(self) -> None:
-        self._memory.recent = []
+        self._preferences.recent = []
         self._fill_recent()
 
     def _fill_recent(self) -> None:
         theme.empty(self.recent_menu)
-        for path in self._memory.recent:
+        for path in self._preferences.recent:
             text = theme.menu_text(f"{path.name} — {path.parent.name}")
             self.recent_menu.addAction(text).triggered.connect(lambda _=False, path=path: self.open(path))
         self.recent_menu.addSeparator()
         self.recent_menu.addAction("&Clear the list").triggered.connect(self._clear_recent)
-        self.recent_menu.menuAction().setEnabled(bool(self._memory.recent))
+        self.recent_menu.menuAction().setEnabled(bool(self._preferences.recent))

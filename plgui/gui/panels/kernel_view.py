@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from plgui.gui import drawing, theme
+from plgui.gui import images, theme
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.model import MAX_KERNEL_SIDE
@@ -48,7 +48,7 @@ class KernelView(QWidget):
 
     def show_streak(self, light: Array | None) -> None:
         """A piece of the photo to lay behind the path, centred on the origin."""
-        self.streak = None if light is None else drawing.image_of_kernel(light - np.median(light))
+        self.streak = None if light is None else images.image_of_kernel(light - np.median(light))
         self._zoomed = False
         self._frame_path()
         self.update()
@@ -92,7 +92,7 @@ class KernelView(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 self._draw_image(painter, self.streak, np.zeros(2))
             elif self.stroke is None and self.kernel.size > 1:
-                self._draw_image(painter, drawing.image_of_kernel(self.kernel), path.mean(0))
+                self._draw_image(painter, images.image_of_kernel(self.kernel), path.mean(0))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.stroke is None:
                 if self.underMouse() and not self.held_still:

@@ -12,8 +12,8 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from plgui.develop.development import Development
-from plgui.gui.drawing import image_of
-from plgui.gui.patch import Patch, assembled
+from plgui.gui.images import image_of
+from plgui.gui.state.patch import Patch, assembled
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -112,7 +112,7 @@ def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> I
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
     """`base` orders the unsharpened picture that is drafted from, and `denoised` says which kind it is."""
-    from plgui.restore.memory import or_on_the_cpu
+    from plgui.restore.fallback import or_on_the_cpu
     from plgui.runtime.device import choose_device
 
     scale = min(base.scale, math.sqrt(DRAFT_PIXELS / (base.area.width * base.area.height)))

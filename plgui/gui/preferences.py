@@ -10,7 +10,7 @@ from plgui.runtime.files import data_folder
 MOST_RECENT = 10
 
 
-class Memory:
+class Preferences:
     def __init__(self) -> None:
         self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
 

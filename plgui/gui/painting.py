@@ -1,12 +1,10 @@
 """Small things that several widgets draw."""
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui import theme
-from plgui.runtime.arrays import Array
 
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -14,17 +12,6 @@ ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
-
-
-def image_of(pixels: Array) -> QImage:
-    """A view of contiguous uint8 grey or RGB pixels."""
-    kind = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
-    return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], kind)
-
-
-def image_of_kernel(kernel: Array) -> QImage:
-    """The root lifts the faint parts of the path, where the camera moved fast."""
-    return image_of(np.ascontiguousarray(255 * (kernel.clip(0) / (kernel.max() + 1e-12)) ** 0.6, np.uint8)).copy()
 
 
 def tag_box(widget: QWidget, text: str) -> QRectF:

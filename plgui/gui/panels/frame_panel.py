@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from plgui.estimate.region import MOST_ROLL_REGIONS, centred_square, roll_side
 from plgui.gui import theme
 from plgui.gui.actions import Actions
-from plgui.gui.angle_editor import AngleEditor
-from plgui.gui.session import Session
-from plgui.gui.slider_row import SliderRow
+from plgui.gui.panels.angle_editor import AngleEditor
+from plgui.gui.panels.slider_row import SliderRow
+from plgui.gui.state.session import Session
 from plgui.photo.adjustments import WIDEST_BRUSH, Stroke
 from plgui.runtime.arrays import Array
 from plgui.shake.editing import sweep_of, with_sweep

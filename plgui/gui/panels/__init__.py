@@ -1,0 +1,1 @@
+"""The three tabs of the side panel, and their parts."""

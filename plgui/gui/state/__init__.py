@@ -1,0 +1,1 @@
+"""What the user has open and what is being made of it, with no widgets."""

@@ -1,0 +1,39 @@
+"""Explaining errors, and keeping the details of unexpected ones in a file."""
+
+import time
+import traceback
+from pathlib import Path
+
+from plgui.runtime.errors import PlguiError
+from plgui.runtime.files import data_folder
+from plgui.runtime.version import versions
+
+MOST_BYTES = 1_000_000
+"""A longer log is started afresh."""
+
+
+def log_file() -> Path:
+    return data_folder() / "plgui.log"
+
+
+def explained(error: BaseException, subject: str) -> str:
+    """One line for the user, for any error that came up while working on `subject`."""
+    if isinstance(error, PlguiError):
+        return str(error)
+    if isinstance(error, MemoryError) or "allocate memory" in str(error):
+        return f"There is not enough memory for {subject}."
+    cause = str(error).strip().partition("\n")[0]
+    return f"Something went wrong with {subject} ({type(error).__name__}: {cause}). {_logged(error)}"
+
+
+def _logged(error: BaseException) -> str:
+    path = log_file()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        mode = "w" if path.exists() and path.stat().st_size > MOST_BYTES else "a"
+        with path.open(mode, encoding="utf-8", errors="backslashreplace") as file:
+            print(time.strftime("%Y-%m-%d %H:%M:%S"), versions(), sep="\n", file=file)
+            print(*traceback.format_exception(error), sep="", file=file)
+    except OSError as failure:
+        return f"The details could not be written to {path}: {failure.strerror}."
+    return f"The details are in {path}"
