@@ -1,13 +1,14 @@
 PYTHON ?= python3
+VARIANT ?= cpu
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test lint bundle setup
 
 run: setup
 	$(BIN)/plgui resources/sample.dng
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2
 
 lint: setup
 	$(BIN)/ruff check .
@@ -15,8 +16,12 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bundle:
+	PYTHON=$(PYTHON) sh packaging/system-packages.sh binutils
+	$(PYTHON) packaging/bundle/build.py $(VARIANT)
+
 setup: .venv/ready
 
-.venv/ready: pyproject.toml packaging/setup.sh
+.venv/ready: pyproject.toml packaging/setup.sh packaging/system-packages.sh
 	PYTHON=$(PYTHON) sh packaging/setup.sh
 	touch $@

@@ -1,5 +1,7 @@
 """Scenes and scores. The scenes are scikit-image's free photographs, which no weights were trained on."""
 
+import os
+
 import cv2
 import numpy as np
 from skimage import data
@@ -11,6 +13,8 @@ from plgui.photo.reading import read_photo
 from plgui.training.shots import shaken
 
 PATH = np.array([(-7, -6), (-6, -2), (-4, 2), (-1, 4), (2, 4), (5, 3), (7, 4), (8, 6)], np.float32)
+MARKUP = "&lt;b&gt;" if os.name == "nt" else "<b>"
+"""As much as a file's name can hold."""
 
 
 def scene(name):

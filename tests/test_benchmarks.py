@@ -6,8 +6,9 @@ from helpers import PATH, grey_scene
 from PIL import Image
 from skimage.metrics import structural_similarity
 
-from plgui.benchmarks import scores
+from plgui.benchmarks import engine, features, scores, timing
 from plgui.cli import main
+from plgui.estimate import published
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import shaken
 
@@ -29,3 +30,18 @@ def test_quality_prints_a_table_and_writes_figures_and_a_contact_sheet(tmp_path,
     assert row["denoised"]["psnr"] + 1 < row["blind"]["psnr"] < row["true kernel"]["psnr"] + 0.2
     assert np.asarray(Image.open(tmp_path / "quality.jpg")).std() > 10
     assert main(["benchmark", "quality", "--sets", "none", "-o", str(tmp_path)]) == 1
+
+
+@pytest.mark.parametrize("what", ["engine", "speed", "features"])
+def test_a_timing_runs_through_and_writes_what_it_prints(tmp_path, capsys, monkeypatch, what):
+    """On one tiny picture. Only that there are figures is checked, and never how large they are."""
+    monkeypatch.delitem(timing.SIZES, "1.6 MP")
+    monkeypatch.setitem(timing.SIZES, "24 MP", (96, 64))
+    monkeypatch.setattr(features, "BLIND", ["steady"])
+    monkeypatch.setattr(features, "SLIDERS", {"rough": {"noise_reduction": 0.5}})
+    monkeypatch.setattr(engine, "SMALL_CASES", 1)
+    monkeypatch.setattr(engine, "MATRIX_SIDE", 64)
+    monkeypatch.setattr(published, "MOST_STEPS", 1)
+    assert main(["benchmark", what, "-o", str(tmp_path)]) == 0
+    figures, printed = json.loads((tmp_path / f"{what}.json").read_text())["figures"], capsys.readouterr().out
+    assert len(figures) >= 5 and all(name in printed and np.isfinite(value) for name, value in figures.items())

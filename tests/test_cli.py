@@ -9,6 +9,7 @@ import torch
 from helpers import read_png, scene
 from PIL import Image
 
+import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.cli import main
 from plgui.photo import srgb
@@ -83,10 +84,11 @@ def test_a_full_disk_harms_nothing(tmp_path, bitmap, monkeypatch, capsys):
 
 def test_each_refusal_is_one_line_that_names_the_cause(tmp_path, bitmap, shot, capfd):
     out = tmp_path / "out.png"
-    (tmp_path / "cut\noff.dng").write_bytes(shot.path.read_bytes()[:100_000])
+    cut_off = tmp_path / ("cut\u2028off.dng" if os.name == "nt" else "cut\noff.dng")
+    cut_off.write_bytes(shot.path.read_bytes()[:100_000])
     np.save(tmp_path / "code.npy", np.array([[print]]), allow_pickle=True)
     refusals = [
-        ((tmp_path / "cut\noff.dng", "-o", out), "cut off"),
+        ((cut_off, "-o", out), "cut off"),
         ((bitmap, "-o", tmp_path / "nowhere" / "out.png"), "folder does not exist"),
         ((bitmap, "-o", tmp_path / "out.bmp"), "must end in .png"),
         ((bitmap, "-o", out, "--kernel", tmp_path / "code.npy"), "code.npy"),
@@ -114,3 +116,23 @@ def test_nothing_heavy_loads_before_it_is_needed(module, unwanted):
     program = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
     assert not set(unwanted.split()) & set(loaded.split())
+
+
+def test_version_names_the_release_the_libraries_and_the_device(capsys):
+    assert main(["--version", "--device", "cpu"]) == 0
+    first, *lines = capsys.readouterr().out.splitlines()
+    assert first == f"plgui {plgui.__version__}"
+    assert {f"torch {torch.__version__}", f"numpy {np.__version__}", "Device: CPU"} <= set(lines)
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_an_unexpected_error_is_one_line_that_names_its_log(tmp_path, bitmap, monkeypatch, capsys, writable):
+    monkeypatch.setenv("PLGUI_DATA", str(folder := tmp_path / "data" if writable else bitmap))
+    monkeypatch.setattr("plgui.pipeline.restore", lambda *_, **__: 1 / 0)
+    assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only") == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "ZeroDivisionError" in line and str(folder / "plgui.log") in line
+    if writable:
+        assert "restored_tiles" in (folder / "plgui.log").read_text("utf-8")
+    else:
+        assert "could not be written" in line

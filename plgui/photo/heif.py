@@ -20,7 +20,7 @@ def read_heif(file: BinaryIO) -> Photo | None:
     try:
         import pillow_heif
     except ImportError as error:
-        raise PlguiError("HEIC files need one more package: pip install pillow-heif") from error
+        raise PlguiError("HEIC files need one more package, which bundles lack: pip install pillow-heif") from error
     file.seek(0)
     picture = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     check_size(*picture.size)

@@ -9,15 +9,18 @@ from gestures import (
     type_file_name,
     wait_until_idle,
 )
-from helpers import read_png
+from helpers import MARKUP, read_png
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QToolBar
+from PySide6.QtWidgets import QApplication, QMessageBox, QToolBar
 from skimage import data
 
+import plgui
+from plgui.gui.app import report_fault
 from plgui.gui.state.worker import Lane
+from plgui.gui.window import MainWindow
 from plgui.runtime import device
 
 
@@ -37,21 +40,21 @@ def test_an_empty_window_offers_the_sample(qtbot, window):
 
 def test_a_dropped_file_opens_and_starts_a_search(qtbot, window, shot, tmp_path):
     mime = QMimeData()
-    mime.setUrls([QUrl.fromLocalFile(shutil.copy(shot.path, tmp_path / "<b>night & #1.dng"))])
+    mime.setUrls([QUrl.fromLocalFile(shutil.copy(shot.path, tmp_path / f"{MARKUP}night & #1.dng"))])
     with qtbot.waitSignal(window.session.photo_opened, timeout=PATIENCE):
         for kind in (QDragEnterEvent, QDropEvent):
             event = kind(QPointF(300, 300), Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
             QApplication.sendEvent(window, event)
-    assert window.windowTitle().startswith("<b>night & #1.dng")
+    assert window.windowTitle().startswith(f"{MARKUP}night & #1.dng")
     assert window.session.worker.busy(Lane.SEARCH)
 
 
 def test_a_bad_file_leaves_the_open_photo_as_it_was(qtbot, window, shot, tmp_path):
     open_only(qtbot, window, shot.path)
     opened, shake = window.session.opened, window.session.shake
-    (tmp_path / "<i>bad.dng").write_text("nonsense")
-    open_and_settle(qtbot, window, tmp_path / "<i>bad.dng")
-    assert "<i>bad.dng" in answer(window, "OK")
+    (tmp_path / f"{MARKUP}bad.dng").write_text("nonsense")
+    open_and_settle(qtbot, window, tmp_path / f"{MARKUP}bad.dng")
+    assert f"{MARKUP}bad.dng" in answer(window, "OK")
     assert (window.session.opened, window.session.shake) == (opened, shake)
 
 
@@ -105,3 +108,23 @@ def test_the_window_says_when_a_gpu_is_going_unused(qtbot, window, monkeypatch):
 def test_the_export_button_fits_on_a_small_laptop(qtbot, window):
     window.resize(1200, 700)
     qtbot.waitUntil(window.findChild(QToolBar).widgetForAction(window.commands.export).isVisible)
+
+
+def test_about_shows_the_versions_and_the_device(qtbot, window):
+    qtbot.waitUntil(lambda: window.session.preview.engine_ready, timeout=PATIENCE)
+    window.commands.about.trigger()
+    assert {f"plgui {plgui.__version__}", "Device: CPU"} <= set(answer(window, "OK").splitlines())
+    assert not window.windowIcon().pixmap(32).isNull()
+
+
+def test_a_repeated_fault_in_a_handler_is_logged_each_time_and_shown_once(qapp, themed, data_folder):
+    window = MainWindow("cpu")
+    try:
+        for _ in range(2):
+            report_fault(window, KeyError, KeyError("<b>lost"), None)
+        (box,) = window.findChildren(QMessageBox)
+        assert str(data_folder / "plgui.log") in box.text()
+        assert (data_folder / "plgui.log").read_text("utf-8").count("<b>lost") == 2
+    finally:
+        window.quit()
+        window.deleteLater()

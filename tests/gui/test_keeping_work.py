@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 from gestures import PATIENCE, answer, drag_key_point, open_and_settle, press, type_file_name, wait_until_idle
-from helpers import read_png
+from helpers import MARKUP, read_png
 
 from plgui.cli import main
 from plgui.edits import store
@@ -101,7 +101,7 @@ def test_a_kernel_is_exported_and_imported(qtbot, editing, tmp_path, name):
 
 
 def test_the_layout_and_recent_files_are_remembered(qtbot, launch, editing, tmp_path):
-    odd = shutil.copy(editing.session.opened.path, tmp_path / "a, b & <i>é.dng")
+    odd = shutil.copy(editing.session.opened.path, tmp_path / f"a, b & {MARKUP}é.dng")
     with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):
         editing.files.open(odd)
     editing.resize(790, 740)
@@ -112,7 +112,7 @@ def test_the_layout_and_recent_files_are_remembered(qtbot, launch, editing, tmp_
     again = launch()
     assert (again.size(), again.tabs.currentIndex()) == (size, 1)
     names = [action.text().split(" — ")[0] for action in again.files.recent_menu.actions()[:2]]
-    assert names == ["a, b && <i>é.dng", "small.dng"]
+    assert names == [f"a, b & {MARKUP}é.dng".replace("&", "&&"), "small.dng"]
     again.files.recent_menu.actions()[-1].trigger()
     again.close()
     assert not launch().welcome.recent_button.isEnabled()

@@ -34,7 +34,8 @@ class LossPlot(QWidget):
         axis = self._plot.getAxis("left")
         axis.setPen(theme.LINE)
         axis.setTextPen(theme.MUTED)
-        axis.setStyle(maxTickLevel=0, maxTextLevel=0)
+        axis.setStyle(hideOverlappingLabels=False)
+        axis.setTicks([[]])
         self._line = self._plot.plot(pen=pg.mkPen(theme.DISABLED, width=1.2), antialias=True)
         self._marks = pg.ScatterPlotItem(pen=None)
         self._plot.addItem(self._marks)
@@ -57,10 +58,15 @@ class LossPlot(QWidget):
         _, colour, symbol, _ = STYLES[stage]
         self._marks.addPoints([len(self.points)], [loss], brush=colour, symbol=symbol, size=7 if stage else 13)
         self.points.append((stage, loss))
-        self._line.setData([value for _, value in self.points])
+        values = [value for _, value in self.points]
+        self._line.setData(values)
+        # The plot is too low for more marks than these.
+        self._plot.getAxis("left").setTicks([[(value, f"{value:.3f}") for value in {min(values), max(values)}]])
+        self._plot.setYRange(min(values), max(values), padding=0.25)
         self._plot.setXRange(0, max(len(self.points) - 1, 8), padding=0.05)
 
     def clear(self) -> None:
         self.points.clear()
         self._marks.clear()
         self._line.setData([])
+        self._plot.getAxis("left").setTicks([[]])
