@@ -41,7 +41,7 @@ class Corrector(nn.Module):
 def clues_for(evidence: Evidence, kernels: Tensor, drawings: Tensor, seed: int) -> Tensor:
     """The network's input. The proposer's `drawings` lie where the kernels do."""
     odd = pad(kernels, (0, 1, 0, 1))
-    assessment = assess(evidence, odd, seed)
+    assessment = assess(evidence, odd, seed, thorough=True)  # With the scout, it now and then goes astray.
     room = (odd + pad(drawings, (0, 1, 0, 1))) / 2 + 1e-4
     stepped = improved_pixels(assessment, odd, 1 / (FREEDOM**2 * room * room.square().sum((1, 2), keepdim=True)))
     grid, curvature = (assessment.curvature.shape[1],) * 2, assessment.curvature

@@ -68,7 +68,7 @@ class Probe:
     """
 
     @torch.inference_mode()
-    def __init__(self, evidence: Evidence, kernels: Tensor, seed: int) -> None:
+    def __init__(self, evidence: Evidence, kernels: Tensor, seed: int, thorough: bool = False) -> None:
         self.evidence, self.kernels = evidence, kernels
         self._heat = heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
         device, (_, colours, height, width) = kernels.device, evidence.counts.shape
@@ -81,7 +81,9 @@ class Probe:
         self._added = self._nudge * evidence.seen * (1 - evidence.clipped)
         probed = torch.cat([samples + self._added, samples - self._added]).repeat(len(kernels), 1, 1, 1)
         observation, spectra = evidence.observed(probed, heat, canvas), transfer(kernels[:, None], canvas)
-        solver, doubt = solver_named("default", colours, device), torch.zeros_like(observation.read)
+        # On sums over blocks, which is where long paths and the roll are found, the scout would cost over 0.1 dB.
+        solver = solver_named("default" if thorough or evidence.scale > 1 else "scout", colours, device)
+        doubt = torch.zeros_like(observation.read)
         pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt)
         scene = (pair[::2] + pair[1::2]) / 2
         self._scene, self._spectra = scene[..., :height, :width], (rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2))
@@ -114,8 +116,8 @@ class Probe:
         return Assessment(self.kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
 
 
-def assess(evidence: Evidence, kernels: Tensor, seed: int) -> Assessment:
-    return Probe(evidence, kernels, seed).assessment()
+def assess(evidence: Evidence, kernels: Tensor, seed: int, thorough: bool = False) -> Assessment:
+    return Probe(evidence, kernels, seed, thorough).assessment()
 
 
 def loss_of(evidence: Evidence, kernel: Array) -> Loss:

@@ -22,15 +22,15 @@ SUMMARY = 64
 class Refiner(nn.Module):
     """It starts at half resolution, and hands its last features to the next round. Its inputs lie within ±0.5."""
 
-    def __init__(self, colours: int, widths: Sequence[int], last: bool) -> None:
+    def __init__(self, colours: int, widths: Sequence[int], levels_in: int) -> None:
+        """Every level has a block on the way out. `levels_in` of them, from the middle up, have one on the way in."""
         super().__init__()
         self.widths = list(widths)
         fine, middle, coarse = widths
         self.head = nn.Conv2d(3 * colours, fine, 4, stride=2, padding=1, bias=False)
         self.gains = nn.Linear(SUMMARY, sum(widths))
-        # Blocks cost most at this level, and only the last round has fine detail to spend two on.
-        self.fine_in, self.fine_out = Block(fine) if last else nn.Identity(), Block(fine)
-        self.middle_in, self.middle_out = Block(middle), Block(middle)
+        self.fine_in, self.fine_out = Block(fine) if levels_in > 1 else nn.Identity(), Block(fine)
+        self.middle_in, self.middle_out = Block(middle) if levels_in > 0 else nn.Identity(), Block(middle)
         self.coarse = Block(coarse)
         self.to_middle, self.to_coarse = (
             nn.Conv2d(fine, middle, 2, stride=2, bias=False),
@@ -53,4 +53,4 @@ class Refiner(nn.Module):
         coarse = self.coarse(self.to_coarse(middle) * coarse_gain)
         middle = self.middle_out(self.from_coarse(coarse).add_(middle))
         fine = self.fine_out(self.from_middle(middle).add_(fine))
-        return unpacked(self.tail(fine).mul_(OUTPUT_GAIN)), fine
+        return unpacked(self.tail(fine)).mul_(OUTPUT_GAIN), fine

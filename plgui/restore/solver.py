@@ -17,6 +17,13 @@ from plgui.runtime.interruption import check_in
 from plgui.shake.convolution import around_origin, filtered, gaussian, laplacian, power
 from plgui.shake.fourier import irfft2, rfft2
 
+WIDTHS = 32, 64, 96
+ROUNDS, SCOUT_ROUNDS = (1, 1, 2), (0, 0)
+"""Each U-Net's `levels_in`. Blocks cost most at the finest level, and only the last round has detail to spend two on.
+
+The scout is a copy of the grey solver at half the work, for the steps of a search.
+"""
+
 INSET = 16
 """The U-Nets do not wrap around, so the picture is moved in by this much to show them the gap on every side."""
 
@@ -61,14 +68,14 @@ class Backdrop(NamedTuple):
 
 
 class Solver(nn.Module):
-    def __init__(self, colours: int, widths: Sequence[int] = (32, 64, 96), rounds: int = 3) -> None:
+    def __init__(self, colours: int, rounds: Sequence[int] = ROUNDS) -> None:
         super().__init__()
         self.colours = colours
-        self.context = nn.Conv2d(4 * colours + 1, widths[0], 2, stride=2)
+        self.context = nn.Conv2d(4 * colours + 1, WIDTHS[0], 2, stride=2)
         self.summary = nn.Sequential(nn.Linear(FOOTPRINT**2 + 4, SUMMARY), nn.SiLU())
-        self.refiners = nn.ModuleList(Refiner(colours, widths, last=index == rounds - 1) for index in range(rounds))
+        self.refiners = nn.ModuleList(Refiner(colours, WIDTHS, levels_in) for levels_in in rounds)
         # For each round and each of its two Wiener steps: log strength, and log of the part that is flat in frequency.
-        self.strengths = nn.Parameter(torch.tensor([[0.5, -2.0], [2.5, -2.0]]).repeat(rounds, 1, 1))
+        self.strengths = nn.Parameter(torch.tensor([[0.5, -2.0], [2.5, -2.0]]).repeat(len(rounds), 1, 1))
         # How each of those changes with the kernel, the doubt and the light.
         self.dial = nn.Linear(SUMMARY + 1, self.strengths.numel(), bias=False)
         # The same for the Wiener start.

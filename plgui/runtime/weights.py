@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 Model = TypeVar("Model", bound="nn.Module")
 
 OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
-RECIPES = "solver-grey", "solver-colour", "proposer", "corrector", "guard", "ktn", "ktn-4", "ktn-6", *OF_ANY_WIDTH
+KTNS = "ktn", "ktn-4", "ktn-6"
+RECIPES = "solver-grey", "solver-colour", "scout", "proposer", "corrector", "guard", *KTNS, *OF_ANY_WIDTH
 WIDTHS = range(4, 129)
 
 

@@ -58,6 +58,9 @@ class Blur(NamedTuple):
     doubt: float
 
 
+Blurring = Callable[[np.random.Generator, Array, float], Blur]
+
+
 def random_shake(rng: np.random.Generator, scene: Array, doubted: float) -> Blur:
     """`doubted` is the share of paths that the solver is given wrong."""
     if rng.random() < 0.1:
@@ -88,7 +91,7 @@ def random_capture(
     photographs: Sequence[Array],
     size: int,
     colours: int,
-    blur: Callable[[np.random.Generator, Array, float], Blur] = random_shake,
+    blur: Blurring = random_shake,
 ) -> Capture:
     """One capture of a periodic scene, so that none of the patch is spent on padding unless it shows a frame's edge."""
     night = rng.random() < NIGHTS[colours]
@@ -137,20 +140,13 @@ def random_capture(
     return Capture(observation, spectrum, doubts, as_planes(scene * photons * error), clips)
 
 
+def random_batch(
+    rng: np.random.Generator, photographs: Sequence[Array], colours: int, blur: Blurring = random_shake
+) -> list[Capture]:
+    """Many small patches teach fastest; a few large ones show the U-Nets what lies far from any border."""
+    size, count = (96, 8) if rng.random() < 0.75 else (160, 3)
+    return [random_capture(rng, photographs, size, colours, blur) for _ in range(count)]
+
+
 def as_planes(picture: Array) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(picture.transpose(2, 0, 1), np.float32))[None]
-
-
-def weighted_errors(scene: Tensor, capture: Capture, brightness: Tensor) -> Tensor:
-    """(batch, 1, H, W): squared errors in the frame, weighted roughly as a display's gamma would at `brightness`."""
-    estimate, truth, brightness = (_softly_clipped(x, 1.3 * capture.clip) for x in (scene, capture.scene, brightness))
-    level = torch.minimum(capture.scene, capture.clip).mean((-2, -1), keepdim=True)
-    level = level + 0.3 * (capture.observation.read + 0.1).sqrt()
-    shadow = 0.2 if scene.shape[1] == 3 else 0.6
-    error = (estimate - truth).square() / (level * (brightness.clamp(min=0) + shadow * level))
-    return error.mean(1, keepdim=True) * capture.observation.seen.amax(1, keepdim=True)
-
-
-def _softly_clipped(image: Tensor, knee: Tensor) -> Tensor:
-    """Light above the knee shows as white whatever its value, so it counts only logarithmically."""
-    return torch.minimum(image, knee) + 0.5 * knee * (2 * (image / knee - 1).clamp(min=0)).log1p()

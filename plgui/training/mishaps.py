@@ -18,7 +18,8 @@ from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
 from plgui.shake.convolution import filtered
 from plgui.shake.renderer import kernel_of, span
-from plgui.training.captures import Blur, blurred, random_capture, weighted_errors, with_slips
+from plgui.training.captures import Blur, blurred, random_capture, with_slips
+from plgui.training.errors import weighted_errors
 from plgui.training.scenes import log_uniform
 from plgui.training.shots import random_path
 

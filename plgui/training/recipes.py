@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d
 
 from plgui.restore.resunet import WIDTH
 from plgui.restore.solver import Solver
@@ -20,12 +19,14 @@ from plgui.runtime.weights import WIDTHS, channels_last
 from plgui.shake import ktn, trajectory
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.renderer import render
-from plgui.training.captures import Capture, random_capture, weighted_errors
+from plgui.training.captures import Capture, random_batch
 from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
+from plgui.training.errors import solver_loss
 from plgui.training.loop import Recipe
 from plgui.training.mishaps import GuardRecipe
 from plgui.training.scenes import log_uniform, read_photographs
+from plgui.training.scout import ScoutRecipe
 from plgui.training.unrolled import UnrolledRecipe
 
 
@@ -40,15 +41,8 @@ class SolverRecipe:
         return channels_last(Solver(self.colours))
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
-        # Many small patches teach fastest; a few large ones show the U-Nets what lies far from any border.
-        size, count = (96, 8) if rng.random() < 0.75 else (160, 3)
-        captures = [random_capture(rng, self.photographs, size, self.colours) for _ in range(count)]
-        capture = Capture.batch(captures, device)
-        scene = model(capture.observation, capture.transfer, capture.doubt)
-        # Both errors are least for the same scene. The search reads kernels from the second, which the first dwarfs.
-        share = 0.35 if self.colours == 1 else 0.15
-        error = restoration_error(scene, capture) ** (1 - share) * reblurring_error(scene, capture) ** share
-        return error.pow(0.3).mean()
+        capture = Capture.batch(random_batch(rng, self.photographs, self.colours), device)
+        return solver_loss(model(capture.observation, capture.transfer, capture.doubt), capture)
 
 
 @dataclass(frozen=True)
@@ -91,7 +85,7 @@ def recipe_named(name: str, images: Path | None, width: int | None = None) -> Re
     if name in UNROLLED:
         network = partial(UNROLLED[name], width or WIDTH)
         return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
-    others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
+    others = {"scout": ScoutRecipe, "proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
     if name in others:
         return others[name](photographs)
     return SolverRecipe(1, photographs, 45_500) if name == "solver-grey" else SolverRecipe(3, photographs, 46_500)
@@ -104,28 +98,3 @@ def _path_for_ktn(rng: np.random.Generator, count: int) -> Array:
     points = trajectory.centred(sweep + rng.normal(0, 0.3 * rng.random() ** 2, sweep.shape).cumsum(0))
     points *= extent / trajectory.extent(points)
     return points * min(1, ktn.REACH / trajectory.reach(points))
-
-
-def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
-    """Each patch's mean squared error inside its frame.
-
-    The weights come from the estimate and not from the truth, which would bias the shadows towards black.
-    Ripples on a plain wall add little to that mean but offend the eye, so where the model of the blur is inexact,
-    each small block also counts for itself.
-    """
-    inside, errors = capture.observation.seen.amax(1, keepdim=True), weighted_errors(scene, capture, scene.detach())
-    shares = avg_pool2d(inside, 12)
-    whole = errors.mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
-    local = (avg_pool2d(errors, 12) / shares.clamp(min=0.01) + 1e-4) ** 0.3
-    local = ((local * shares).sum((1, 2, 3)) / shares.sum((1, 2, 3))) ** (1 / 0.3)
-    share = torch.maximum(0.85 * capture.observation.processed, 0.6 * capture.doubt).flatten()
-    return whole ** (1 - share) * local**share
-
-
-def reblurring_error(scene: Tensor, capture: Capture) -> Tensor:
-    """Each patch's mean squared error once it is blurred again, in noise variances."""
-    observation = capture.observation
-    counted = observation.seen * (1 - observation.clipped)
-    estimate, truth = (filtered(image, capture.transfer) for image in (scene, capture.scene))
-    variance = estimate.detach().clamp(min=0) + 0.1 * observation.typical + observation.read + 0.5
-    return ((estimate - truth).square() / variance * counted).sum((1, 2, 3)) / (counted.sum((1, 2, 3)) + 1) + 2e-3
