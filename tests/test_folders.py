@@ -129,9 +129,9 @@ def test_a_kill_in_mid_write_harms_no_existing_file(tmp_path):
 
 
 def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path, monkeypatch):
-    def meanwhile(*arguments):
+    def meanwhile(*arguments, **keywords):
         (tmp_path / "out.png").write_text("precious")
-        return tiles.restore(*arguments)
+        return tiles.restore(*arguments, **keywords)
 
     monkeypatch.setattr(pipeline, "restore", meanwhile)
     with pytest.raises(plgui.PlguiError, match="already exists"):

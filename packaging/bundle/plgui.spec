@@ -24,6 +24,9 @@ from notices import write_notices  # noqa: E402
 NAME = f"plgui-{VERSION}-{platform.system().lower()}-{platform.machine().lower()}"
 NAME += "-cuda" if torch.version.cuda else "-cpu"
 
+PACKAGES = Path(torch.__file__).parents[1]
+LOADED_BY_NVRTC = "nvidia/*/lib/libnvrtc-builtins.so*"
+
 # Those for colour, PNG, and each compression that a TIFF picture may have.
 CODECS = "shared shared_cython cms png imcd ccitt deflate zlib zstd lzma lerc jpeg8 ljpeg jpegsof3 jpeg2k jpegxl webp"
 LEFT_OUT = [
@@ -52,6 +55,7 @@ DESKTOPS_OWN = re.compile(
 analysis = Analysis(
     [str(HERE / "entry.py")],
     hiddenimports=[*collect_submodules("plgui"), *(f"imagecodecs._{codec}" for codec in CODECS.split())],
+    binaries=[(path, path.parent.relative_to(PACKAGES)) for path in PACKAGES.glob(LOADED_BY_NVRTC)],
     datas=[
         *collect_data_files("plgui"),
         *collect_data_files("qtawesome"),

@@ -13,9 +13,8 @@ from safetensors.torch import load_file
 from plgui.benchmarks import scores
 from plgui.benchmarks.cases import Case, known_kernel_sets
 from plgui.benchmarks.report import write_json
-from plgui.estimate.reblurring import mirrored, unmirrored
+from plgui.estimate.reblurring import mirrored_observation, unmirrored
 from plgui.restore.fionet import ALL_SECRETS, FioNet, Secrets
-from plgui.restore.observation import Observation
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake.convolution import transfer
@@ -63,10 +62,9 @@ def ablation(
 @torch.inference_mode()
 def _psnr(model: torch.nn.Module, case: Case, device: torch.device) -> float:
     assert case.photons is not None
-    counts = mirrored(torch.tensor(case.source, device=device)[None, None]) * case.photons
-    seen, canvas, typical = torch.ones_like(counts), counts.shape[2:], float(counts.mean())
-    observation = Observation.of(counts, seen, 0 * seen, canvas, read=0, typical=typical, processed=False)
-    scene = model(observation, transfer(torch.tensor(case.kernel, device=device)[None, None], canvas), None)
+    observation = mirrored_observation(np.asarray(case.source) * case.photons, 0, device)
+    spectrum = transfer(torch.tensor(case.kernel, device=device)[None, None], observation.counts.shape[2:])
+    scene = model(observation, spectrum, None)
     picture = unmirrored(scene, case.truth.shape)[0, 0].cpu().numpy() / case.photons
     inner = np.s_[scores.BORDER : -scores.BORDER, scores.BORDER : -scores.BORDER]
     return scores.decibels(picture.clip(0, 1)[inner], case.truth[inner])

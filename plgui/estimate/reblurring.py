@@ -14,6 +14,7 @@ from plgui.restore.observation import Observation
 from plgui.restore.solvers import solver_named
 from plgui.restore.unrolled import MEAN
 from plgui.runtime.arrays import Array
+from plgui.runtime.device import sent
 from plgui.shake.convolution import fast_size, filtered, transfer
 
 BORDER = 32
@@ -38,10 +39,8 @@ class Reblurring:
         grey, read = _luminance(photo, box)
         typical, real = max(float(grey.mean()), 0.0), not (photo.noise.given and photo.rendered)
         photons = max(typical, 0.05) / MEAN if real else photo.noise.photons * typical / max(photo.mean_count, 1e-6)
-        counts = mirrored(torch.tensor(grey, dtype=torch.float32, device=device)[None, None])
-        seen, canvas = torch.ones_like(counts), counts.shape[2:]
-        observation = Observation.of(counts, seen, 0 * seen, canvas, read=read, typical=typical, processed=False)
-        identity = transfer(counts.new_ones(1, 1, 1, 1), canvas)
+        observation = mirrored_observation(grey, read, device)
+        identity = transfer(torch.ones_like(observation.read), observation.counts.shape[2:])
         blurred = solver_named("denoiser", 1, device)(observation, identity, 0 * observation.read)
         return cls(
             solver_named(solver, 1, device), observation, unmirrored(blurred, grey.shape) / photons, photons, real
@@ -55,6 +54,13 @@ class Reblurring:
         if self.on_gradients:
             return error.diff(dim=2).square().mean() + error.diff(dim=3).square().mean()
         return error.square().mean()
+
+
+def mirrored_observation(grey: Array, read: float, device: torch.device) -> Observation:
+    """Of a picture in photons, as the papers pad it."""
+    counts, typical = mirrored(sent(grey, device).float()[None, None]), max(float(grey.mean()), 0.0)
+    seen = torch.ones_like(counts)
+    return Observation.of(counts, seen, 0 * seen, counts.shape[2:], read=read, typical=typical, processed=False)
 
 
 def mirrored(image: Tensor) -> Tensor:

@@ -43,11 +43,11 @@ def read_raw(file: BinaryIO, named_raw: bool) -> Photo | None:
         if not surely_raw and tags.bitmap == (raw.sizes.raw_width, raw.sizes.raw_height):
             return None
         check_size(raw.sizes.width, raw.sizes.height)
+        if tags.cut_off:
+            raise PlguiError("it is cut off")
         try:
             raw.unpack()
             visible = Box(0, 0, raw.sizes.width, raw.sizes.height)
-            if tags.cut_off:
-                raise PlguiError("it is cut off")
             photo = _photo(raw, tags.noise_profile)
         except rawpy.LibRawError as error:
             raise PlguiError(UNDECODABLE) from error

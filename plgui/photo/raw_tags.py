@@ -1,6 +1,5 @@
 """What the TIFF tags of a RAW file say that LibRaw ignores."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
@@ -41,12 +40,15 @@ def raw_tags(file: BinaryIO) -> RawTags:
             tags.bitmap = first.imagewidth, first.imagelength
         pages: list[Any] = [*tiff.pages[:8], *(first.pages or ())]
         main = max(pages, key=lambda page: (not page.is_reduced, sum(page.databytecounts)))
-        end = max(map(sum, zip(main.dataoffsets, main.databytecounts, strict=True)))
         # Cameras misstate the length of plain data, whose end LibRaw does notice.
-        tags.cut_off = main.compression != tifffile.COMPRESSION.NONE and end > os.fstat(file.fileno()).st_size
+        tags.cut_off = main.compression != tifffile.COMPRESSION.NONE and runs_past_the_end(main)
         if first.is_dng:
             _add_dng_tags(tags, {tag.code: tag for page in (first, main) for tag in page.tags})
     return tags
+
+
+def runs_past_the_end(page: tifffile.TiffPage) -> bool:
+    return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > page.parent.filehandle.size
 
 
 def _add_dng_tags(tags: RawTags, found: dict[int, Any]) -> None:

@@ -12,6 +12,7 @@ from plgui.photo import metadata
 from plgui.photo.bitmap import through_pillow
 from plgui.photo.colour import LEVELS, SRGB
 from plgui.photo.model import Photo, check_size
+from plgui.photo.raw_tags import runs_past_the_end
 from plgui.photo.stored import Stored, photo_of
 from plgui.runtime.errors import PlguiError
 
@@ -27,7 +28,7 @@ def read_tiff(file: BinaryIO) -> Photo | None:
     if page.is_dng or page.is_reduced:
         return None
     check_size(page.imagewidth, page.imagelength)
-    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > page.parent.filehandle.size:
+    if runs_past_the_end(page):
         raise PlguiError("it is cut off")
     if page.photometric in {PHOTOMETRIC.RGB, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.PALETTE, *GREY}:
         stored = _stored(page)

@@ -10,7 +10,7 @@ from skimage import data
 
 from plgui.estimate import published
 from plgui.estimate.method import Method
-from plgui.restore import memory
+from plgui.restore import fallback
 
 
 def card(folder, *names):
@@ -84,7 +84,7 @@ def test_a_decoders_crash_costs_no_edits(qtbot, editing, tmp_path):
 
 def test_the_window_says_when_it_has_left_the_gpu(qtbot, window):
     wait_until_idle(qtbot, window)
-    memory._say.__wrapped__("The GPU is out of memory")
+    fallback._say.__wrapped__("The GPU is out of memory")
     qtbot.waitUntil(window.warning.isVisible, timeout=PATIENCE)
     assert "out of memory" in window.warning.text()
 
