@@ -1,5 +1,5 @@
 import sys
 
-from plgui.cli import main
+from plgui.cli import program
 
-sys.exit(main())
+sys.exit(program())

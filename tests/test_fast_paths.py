@@ -59,7 +59,7 @@ def test_changes_of_layout_keep_every_value(kind, shape):
 
 
 def test_a_block_gives_the_same_on_a_worker_as_in_training():
-    block, features = Block(32), layout.interleaved(torch.randn(2, 32, 50, 70))
+    block, features = Block(32), layout.interleaved(torch.randn(2, 32, 161, 50))
     for result in parallel.side_by_side(block, [features, features]):
         torch.testing.assert_close(result, block(features).detach(), atol=1e-3, rtol=0)
 

@@ -9,6 +9,7 @@ from plgui.cli import commands
 from plgui.cli.arguments import parsed
 from plgui.cli.deblurring import deblur
 from plgui.cli.terminal import interrupt, say
+from plgui.runtime.allocator import restart_without_thread_cache
 from plgui.runtime.log import explained
 from plgui.runtime.weights import using_weights
 
@@ -20,6 +21,12 @@ COMMANDS = {
     "train": commands.train,
     "benchmark": commands.benchmark,
 }
+
+
+def program() -> int:
+    """`main`, for a process that is plgui's alone."""
+    restart_without_thread_cache()
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -11,7 +11,7 @@ from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.model import Shake
 
-TILE = 768
+TILE = 864
 """A tile's longest side. Larger ones waste less on their halo, but fall out of the cache and stop less promptly."""
 CELL_DRIFT, SMALLEST_CELL = 0.9, 112
 """By how many pixels a roll may move the path from one cell to the next. Less is more exact, and much slower."""

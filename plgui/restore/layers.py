@@ -11,6 +11,8 @@ from plgui.runtime.layout import interleaved, planar
 
 LEAK = 0.1
 FEWEST_WINOGRAD_PIXELS = 300
+BAND = 80
+"""In rows. With the four more, a whole number of Winograd's squares of six."""
 
 
 class Block(nn.Module):
@@ -23,9 +25,18 @@ class Block(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         check_in()
         if _suits_winograd(features):
-            inner = leaky_relu_(_winograd(self.first, planar(features)), LEAK)
-            return interleaved(_winograd(self.second, inner)).add_(features)
+            return self._in_bands(features)
         return self.second(leaky_relu_(self.first(features), LEAK)).add_(features)
+
+    def _in_bands(self, features: Tensor) -> Tensor:
+        """A band stays in the cache. Two more rows on each side cover the reach of both convolutions."""
+        result = torch.empty_like(features)
+        for top in range(0, features.shape[2], BAND):
+            above, rows = min(top, 2), slice(top, top + BAND)
+            inner = leaky_relu_(_winograd(self.first, planar(features[:, :, top - above : rows.stop + 2])), LEAK)
+            change = interleaved(_winograd(self.second, inner))[:, :, above : above + BAND]
+            torch.add(features[:, :, rows], change, out=result[:, :, rows])
+        return result
 
 
 class Detour(nn.Module):
