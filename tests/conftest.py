@@ -11,6 +11,9 @@ from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, write_dng
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "PYTEST_XDIST_WORKER" in os.environ:  # The processes already have a core each.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,15 @@ def shot(tmp_path_factory):
     path, sharp, kernel = tmp_path_factory.mktemp("shot") / "shaken.dng", scene("astronaut"), kernel_of(PATH, 0.5)
     write_dng(path, shaken(sharp, kernel), Camera(photons=400), np.random.default_rng(1))
     return Shot(path, sharp, kernel)
+
+
+@pytest.fixture
+def two_threads():
+    """So that work is shared out, whatever the machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -1,5 +1,6 @@
 import errno
 import os
+import platform
 import subprocess
 import sys
 
@@ -136,3 +137,14 @@ def test_an_unexpected_error_is_one_line_that_names_its_log(tmp_path, bitmap, mo
         assert "restored_tiles" in (folder / "plgui.log").read_text("utf-8")
     else:
         assert "could not be written" in line
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="for glibc's allocator")
+def test_the_program_restarts_once_with_its_arguments_and_never_over_a_users_settings():
+    script = "print('start', flush=True); from plgui.cli import program; program()"
+    bare = {name: value for name, value in os.environ.items() if name not in {"GLIBC_TUNABLES", "PLGUI_RESTARTED"}}
+    for given, starts in (({}, 2), ({"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}, 1)):
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script, "train", "--help"], env=bare | given, text=True
+        )
+        assert printed.splitlines().count("start") == starts and "usage: plgui train" in printed

@@ -48,7 +48,7 @@ def fine_tune(
         assessment = (Probe(evidence, tuned, SEED + step) if step else first).assessment(~held_out)
         tuned = torch.lerp(tuned, improved_pixels(assessment, drawn, stiffness), PACE)
         yield replace(shake, kernel=tuned[0].cpu().numpy())
-    before, after = (probe.risk_map(held_out).sum() for probe in (first, Probe(evidence, tuned, SEED)))
+    before, after = (probe.risk_map(held_out).sum() for probe in (first, Probe(evidence, tuned, SEED, thorough=True)))
     # Without its faintest traces, the kernel takes little room in an edit file.
     tuned = tuned * (tuned > FAINTEST * tuned.max())
     known = float((assessment.curvature / (assessment.curvature + WELL_KNOWN)).mean())
@@ -58,12 +58,12 @@ def fine_tune(
 def _best_line(
     evidence: Evidence, path: Array, thicknesses: Sequence[float]
 ) -> Generator[None, None, tuple[Shake, Probe]]:
-    """The path is thickened for as long as that clearly helps."""
+    """The path is thickened for as long as that clearly helps, which the scout cannot always tell."""
     best = None
     for thickness in thicknesses:
         shake = Shake.along(path, thickness=thickness)
         kernel = np.pad(shake.kernel, min(ROOM, (MAX_KERNEL_SIDE - len(shake.kernel)) // 2))
-        probe = Probe(evidence, sent(kernel, evidence.counts.device)[None], SEED)
+        probe = Probe(evidence, sent(kernel, evidence.counts.device)[None], SEED, thorough=True)
         yield None
         if best:
             loss, least = probe.loss(), best[1].loss()

@@ -16,8 +16,9 @@ NO_THREAD_CACHE = "glibc.malloc.tcache_count=0"
 
 def restart_without_thread_cache() -> None:
     """That cache hands out slivers before the spare blocks below. It can be turned off only as a process starts."""
-    if _has_glibc() and "GLIBC_TUNABLES" not in os.environ:
-        os.environ["GLIBC_TUNABLES"] = NO_THREAD_CACHE
+    # A privileged Python would lose glibc's own variable, and so restart for ever.
+    if _has_glibc() and not {"GLIBC_TUNABLES", "PLGUI_RESTARTED"} & os.environ.keys():
+        os.environ.update(GLIBC_TUNABLES=NO_THREAD_CACHE, PLGUI_RESTARTED="1")
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
