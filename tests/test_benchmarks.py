@@ -37,6 +37,7 @@ def test_a_timing_runs_through_and_writes_what_it_prints(tmp_path, capsys, monke
     """On one tiny picture. Only that there are figures is checked, and never how large they are."""
     monkeypatch.delitem(timing.SIZES, "1.6 MP")
     monkeypatch.setitem(timing.SIZES, "24 MP", (96, 64))
+    monkeypatch.setattr(features, "SMALL", "24 MP")
     monkeypatch.setattr(features, "BLIND", ["steady"])
     monkeypatch.setattr(features, "SLIDERS", {"rough": {"noise_reduction": 0.5}})
     monkeypatch.setattr(engine, "SMALL_CASES", 1)

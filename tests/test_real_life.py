@@ -4,15 +4,19 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+import torch
 from helpers import PATH, captured, grey_scene, scene
 from PIL import Image
 
 import plgui
 from plgui.benchmarks.scores import aligned, decibels, psnr
+from plgui.estimate import proposer, starts
+from plgui.estimate.evidence import Evidence
 from plgui.photo import srgb
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.photo.reading import read_photo
 from plgui.shake import trajectory
+from plgui.shake.decoders import exact_kernels
 from plgui.shake.renderer import kernel_of
 from plgui.training.processing import Look
 from plgui.training.shots import Camera, shaken, write_dng
@@ -154,3 +158,15 @@ def test_a_shake_of_200_pixels_is_found_without_being_asked_for():
     result = plgui.deblur(noisy, 200)
     assert trajectory.extent(result.key_points) == pytest.approx(200, rel=0.1)
     assert psnr(result.image, sharp) > psnr(shaken(sharp, kernel_of(path)), sharp) + 3
+
+
+def test_marks_that_pass_for_streaks_do_not_overrule_a_sharp_picture(monkeypatch):
+    def mistaken(photo, region, device):
+        yield None
+        drawing = exact_kernels(torch.tensor(1.6 * PATH)[None], proposer.SIZE)
+        return starts.Survey(drawing, Evidence.of(photo, region, 1, device))
+
+    monkeypatch.setattr(starts, "from_streaks", mistaken)
+    monkeypatch.setattr(starts, "proposed_path", lambda photo, region, found: (yield) or found.path)
+    result = plgui.deblur(captured(grey_scene(), np.ones((1, 1), np.float32), 200), 200)
+    assert result.kernel.shape == (1, 1) and str(result.verdict).startswith("No shake")

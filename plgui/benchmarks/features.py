@@ -12,6 +12,7 @@ from plgui.benchmarks.cases import SHOTS
 from plgui.benchmarks.timing import SIZES, Timing, deblur_command, photo_file, run_time, timed
 from plgui.runtime.arrays import Array
 
+SMALL = next(iter(SIZES))
 BLIND = "steady", "long", "roll", "x-trans", "night-jpeg"
 SLIDERS: dict[str, dict[str, float]] = {
     "given the kernel": {},
@@ -36,7 +37,8 @@ def _both_ways(name: str, source: Path, device: str, **keywords: Any) -> Iterato
     flags = (f"--{keyword.replace('_', '-')}={value}" for keyword, value in keywords.items())
     target = source.with_name("result.png")
     yield f"{name}: command line, s", run_time(deblur_command(source, target, device, *flags))
-    yield f"{name}: API, s", timed(plgui.deblur, source, output=target, overwrite=True, device=device, **keywords)
+    if name.startswith(SMALL):  # The two differ by the program's start, whatever the size.
+        yield f"{name}: API, s", timed(plgui.deblur, source, output=target, overwrite=True, device=device, **keywords)
 
 
 def _folder(source: Path, device: str) -> float:

@@ -81,8 +81,9 @@ class Probe:
         self._added = self._nudge * evidence.seen * (1 - evidence.clipped)
         probed = torch.cat([samples + self._added, samples - self._added]).repeat(len(kernels), 1, 1, 1)
         observation, spectra = evidence.observed(probed, heat, canvas), transfer(kernels[:, None], canvas)
-        # On sums over blocks, which is where long paths and the roll are found, the scout would cost over 0.1 dB.
-        solver = solver_named("default" if thorough or evidence.scale > 1 else "scout", colours, device)
+        # On sums over blocks, and behind a tone curve, the scout would cost about 0.1 dB.
+        thorough = thorough or evidence.scale > 1 or evidence.processed
+        solver = solver_named("default" if thorough else "scout", colours, device)
         doubt = torch.zeros_like(observation.read)
         pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt)
         scene = (pair[::2] + pair[1::2]) / 2

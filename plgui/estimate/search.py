@@ -72,11 +72,23 @@ def reblurring_losses(photo: Photo, region: Box, shakes: Sequence[Shake], device
 
 def _blind(photo: Photo, region: Box, device: torch.device, decoder: str) -> Generator[Progress, None, Progress]:
     found = yield from _surveyed(photo, region, device)
-    if isinstance(found, Progress):
-        streaks = yield from reported(starts.from_streaks(photo, region, device), Stage.INITIALIZE, (0.1, 0.1), 1)
-        if streaks is None:
-            return found
-        found = streaks
+    if not isinstance(found, Progress):
+        return (yield from _from_survey(photo, region, device, decoder, found))
+    streaks = yield from reported(starts.from_streaks(photo, region, device), Stage.INITIALIZE, (0.1, 0.1), 1)
+    if streaks is None:
+        return found
+    last = yield from _from_survey(photo, region, device, decoder, streaks)
+    assert last.shake is not None
+    if photo.noise.processed:  # Behind a tone curve the risk prefers a dot even to the right path.
+        return last
+    # A repeated ornament can pass for streaks, but then the rest of the picture is better explained by no shake.
+    steady, shaken = reblurring_losses(photo, region, (STEADY, last.shake), device)
+    return replace(found, stage=last.stage) if steady.beats(shaken) else last
+
+
+def _from_survey(
+    photo: Photo, region: Box, device: torch.device, decoder: str, found: starts.Survey
+) -> Generator[Progress, None, Progress]:
     yield Progress(Stage.INITIALIZE, 0.1, Shake.along(found.path))
     proposing = starts.proposed_path(photo, region, found)
     path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
