@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import replacing
 from plgui.runtime.weights import save_weights
+from plgui.training.muon import Muon
 
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.6
@@ -40,12 +41,10 @@ def train(
     """Yield each step's number and loss. The weights go to `output`. A run resumes from the checkpoint beside it."""
     torch.manual_seed(seed)
     model = recipe.model().to(device)
-    # Muon takes matrices, so it is handed views that share each hidden layer's memory.
-    layers = (p for p in model.parameters() if p.ndim > 1 and min(p.shape[:2]) >= SMALLEST_HIDDEN_SIDE)
-    hidden = {layer: _as_matrix(layer.detach()) for layer in layers}
+    hidden = dict.fromkeys(p for p in model.parameters() if p.ndim > 1 and min(p.shape[:2]) >= SMALLEST_HIDDEN_SIDE)
     others = [parameter for parameter in model.parameters() if parameter not in hidden]
     optimizers: tuple[torch.optim.Optimizer, ...] = (
-        torch.optim.Muon(hidden.values(), weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
+        Muon(hidden),
         torch.optim.AdamW(others, weight_decay=0, betas=(0.9, 0.99), fused=True),
     )
     parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (model, *optimizers)
@@ -64,9 +63,6 @@ def train(
         model.zero_grad()
         torch.autograd.backward(loss)
         if nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
-            for layer, matrix in hidden.items():
-                assert layer.grad is not None
-                matrix.grad = _as_matrix(layer.grad)
             pace = min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))
             for optimizer in optimizers:
                 optimizer.param_groups[0]["lr"] = recipe.learning_rate * pace
@@ -76,8 +72,3 @@ def train(
                 torch.save([step, *(part.state_dict() for part in parts)], file)
             save_weights(model, output, label)
         yield step, loss.item()
-
-
-def _as_matrix(weight: Tensor) -> Tensor:
-    """A view with one row for each output. Convolutions must be stored channels-last."""
-    return weight.movedim(1, -1).view(len(weight), -1)
