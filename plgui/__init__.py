@@ -7,9 +7,9 @@ from plgui.runtime.errors import PlguiError
 from plgui.runtime.version import VERSION
 
 if TYPE_CHECKING:
-    from plgui.api import Result, deblur
+    from plgui.api import Result, deblur, rate
 
-__all__ = ["PlguiError", "Result", "deblur"]
+__all__ = ["PlguiError", "Result", "deblur", "rate"]
 __version__ = VERSION
 
 # Threads that spin while they wait make torch many times slower on a machine that is doing anything else.

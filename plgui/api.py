@@ -1,4 +1,4 @@
-"""`plgui.deblur`, for programs."""
+"""`plgui.deblur` and `plgui.rate`, for programs."""
 
 import os
 from collections import deque
@@ -17,10 +17,11 @@ from plgui.estimate.progress import Verdict
 from plgui.export.options import SUFFIXES, Options, Target
 from plgui.photo.adjustments import SLIDERS
 from plgui.photo.model import Photo
-from plgui.photo.reading import photo_of_array, read_photo
-from plgui.preparation import prepared
+from plgui.photo.reading import photo_of_array, read_photo, with_photons
+from plgui.preparation import on_sensor, prepared
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target
 from plgui.runtime.weights import using_weights
 from plgui.settings import Settings, given
@@ -46,6 +47,8 @@ class Result:
     """(count,): each key point's clockwise angle in degrees, or None without roll. The kernel is then the middle's."""
     thickness: float = THICKNESS
     """Of the path, in pixels."""
+    gain: float = 0.0
+    """The dB by which the kernel is expected to beat denoising alone: see `rate`."""
 
 
 def deblur(
@@ -110,7 +113,7 @@ def deblur(
     sliders = dict(zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True))
     settings = Settings(
         photons,
-        _known(kernel),
+        None if kernel is None else _known(kernel),
         path,
         denoise_only,
         given(name=method, decoder=decoder, key_points=count),
@@ -122,10 +125,37 @@ def deblur(
     target = None if output is None else Target(Path(output), source, overwrite, options)
     if target:
         check_target(target.path, source, overwrite, SUFFIXES)
-    with using_weights(map(Path, [weights] if isinstance(weights, str | os.PathLike) else weights)):
+    with using_weights(_paths(weights)):
         processor = choose_device(device)
         photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
         return _deblurred(*prepared(photo, source, settings), settings, processor, target)
+
+
+def rate(
+    image: str | os.PathLike[str] | Array,
+    kernels: Iterable[ArrayLike | os.PathLike[str]],
+    photons: float | None = None,
+    *,
+    weights: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+    device: str = "auto",
+) -> list[float]:
+    """The dB by which deblurring with each kernel is expected to beat denoising alone. [[1]] gets 0.
+
+    The arguments are those of `deblur`, with a list of kernels in place of one.
+
+    Raises:
+        PlguiError: The input or a setting cannot be used. The message names the cause.
+    """
+    if isinstance(kernels, str | os.PathLike) or not isinstance(kernels, Iterable):
+        raise PlguiError("The kernels must be a list, even of one.")
+    known, settings = [_known(kernel) for kernel in kernels], Settings(photons)
+    source = Path(image) if isinstance(image, str | os.PathLike) else None
+    with using_weights(_paths(weights)):
+        processor = choose_device(device)
+        photo = read_photo(source) if source else photo_of_array(np.asarray(image), settings.photons)
+        photo = photo if photons is None else with_photons(photo, photons)
+        shakes = [on_sensor(photo, shake) for shake in known]
+        return [candidate.gain for candidate in pipeline.ratings(photo, shakes, processor) if candidate]
 
 
 def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.device, target: Target | None) -> Result:
@@ -147,10 +177,15 @@ def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.dev
     path = None if last.shake.key_points is None else turn.offsets(centred(last.shake.key_points))
     picture = upright[..., 0] if photo.colours == 1 else upright
     angles = None if last.shake.angles is None else turn.angles(last.shake.angles)
-    return Result(picture, turn.image(last.shake.kernel).copy(), path, last.verdict, angles, last.shake.thickness)
+    kernel, gain = turn.image(last.shake.kernel).copy(), pipeline.expected_gain(photo, last, device)
+    return Result(picture, kernel, path, last.verdict, angles, last.shake.thickness, gain)
 
 
-def _known(kernel: ArrayLike | os.PathLike[str] | None) -> Shake | None:
+def _paths(given: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> Iterable[Path]:
+    return map(Path, [given] if isinstance(given, str | os.PathLike) else given)
+
+
+def _known(kernel: ArrayLike | os.PathLike[str]) -> Shake:
     if isinstance(kernel, str | os.PathLike):
         return read_kernel(Path(kernel))
-    return None if kernel is None else Shake(checked_kernel(kernel))
+    return Shake(checked_kernel(kernel))

@@ -3,23 +3,26 @@
 Each long step is a generator: to show progress is to iterate, and to cancel is to stop.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import torch
 
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
-from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.progress import Candidate, Progress, Stage
 from plgui.estimate.published import published_search
+from plgui.estimate.rating import rated
 from plgui.estimate.search import search
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.fallback import or_on_the_cpu
-from plgui.restore.grid import tile_grid
-from plgui.restore.tiles import restore, tiles
+from plgui.restore.grid import overlapping, tile_grid
+from plgui.restore.seams import Seams
+from plgui.restore.tiles import restored_tile, tiles
 from plgui.runtime.arrays import Array
 from plgui.settings import Settings
 from plgui.shake.model import Shake, checked_key_points
@@ -50,24 +53,44 @@ def search_for(photo: Photo, edits: Edits, start: Shake | None, device: torch.de
     return or_on_the_cpu(partial(steps, photo, edits.region, start=start, pinned=pinned), device)
 
 
+def ratings(photo: Photo, shakes: Sequence[Shake], device: torch.device) -> Iterator[Candidate | None]:
+    """Each shake with its rating, and a pause after each short step."""
+
+    def steps(shake: Shake, device: torch.device) -> Iterator[Candidate | None]:
+        yield (yield from rated(photo, shake, device))
+
+    for shake in shakes:
+        yield from or_on_the_cpu(partial(steps, shake), device)
+
+
+def expected_gain(photo: Photo, last: Progress, device: torch.device) -> float:
+    """In dB, of the shake that `find_shake` ended with."""
+    assert last.shake is not None
+    return (last.rated or next(filter(None, ratings(photo, [last.shake], device)))).gain
+
+
 def restored_tiles(
     development: Development, shake: Shake, device: torch.device, finished: Mapping[Box, Array]
 ) -> Iterator[tuple[Box, Array]]:
-    """The whole scene in sensor values. Tiles that are `finished` already are used as they are."""
-    photo = development.photo
-    yield from finished.items()
-    missing = [box for box in tile_grid(photo.frame) if box not in finished]
-    work = partial(restore, photo, shake, device=device, adjustments=development.adjustments)
-    yield from tiles(work, missing, device)
+    """The whole scene in sensor values: each tile, and over them each seam. `finished` tiles are used as they are."""
+    photo, seams = development.photo, Seams(development.photo.frame)
+    missing = [tile for tile in tile_grid(photo.frame) if tile not in finished]
+    work = partial(restored_tile, photo, shake, device=device, adjustments=development.adjustments)
+    made = ((tile, restored.scene) for tile, restored in tiles(work, missing, device))
+    for tile, scene in chain(finished.items(), made):
+        inner = tile.within(overlapping(tile, photo.frame))
+        yield tile, scene[inner.rows, inner.columns]
+        yield from seams.add(tile, scene)
 
 
 def exported(
     development: Development, shake: Shake, export: "Export", device: torch.device, finished: Mapping[Box, Array]
 ) -> Iterator[float]:
     """Restore the picture and write it, yielding the share that is done. A cancelled export leaves no trace."""
-    total = len(tile_grid(development.photo.frame))
-    for count, (box, scene) in enumerate(restored_tiles(development, shake, device, finished), 1):
+    grid, count = set(tile_grid(development.photo.frame)), 0
+    for box, scene in restored_tiles(development, shake, device, finished):
         export.add(box, scene)
-        yield (1 - ENCODING_SHARE) * count / total
+        count += box in grid
+        yield (1 - ENCODING_SHARE) * count / len(grid)
     for share in export.write():
         yield 1 - ENCODING_SHARE * (1 - share)

@@ -11,7 +11,7 @@ from plgui.photo.model import Photo
 from plgui.photo.reading import with_photons
 from plgui.runtime.errors import PlguiError
 from plgui.settings import Settings
-from plgui.shake.model import STEADY
+from plgui.shake.model import STEADY, Shake
 
 
 def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Photo, Edits]:
@@ -26,11 +26,15 @@ def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Pho
     if settings.denoise_only or settings.key_points is not None:
         edits = replace(edits, shake=STEADY if settings.denoise_only else None, verdict=None)
     elif settings.kernel is not None:
-        turned = photo.orientation.inverse.image(settings.kernel.kernel).copy()
-        edits = replace(edits, shake=replace(settings.kernel, kernel=turned), verdict=None)
+        edits = replace(edits, shake=on_sensor(photo, settings.kernel), verdict=None)
     elif (method.name, method.key_points) != (edits.method.name, edits.method.key_points):
         edits = replace(edits, shake=None, verdict=None)
     return photo, replace(edits, adjustments=adjustments, method=method)
+
+
+def on_sensor(photo: Photo, given: Shake) -> Shake:
+    """A kernel that was given upright."""
+    return replace(given, kernel=photo.orientation.inverse.image(given.kernel).copy())
 
 
 def _saved_edits(photo: Photo, source: Path | None, settings: Settings) -> Edits | None:

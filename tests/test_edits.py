@@ -35,6 +35,11 @@ ROLLED = replace(
 
 
 PUBLISHED = replace(ROLLED, method=Method("published", "exact", 6), adjustments=Adjustments(1.5, solver="fionet"))
+OFFERED = replace(
+    ROLLED,
+    adjustments=Adjustments(protected=(Stroke(((10.5, 20),), 25), Stroke(((40, 30),), 8.5, deblurs=True))),
+    others=(TUNED, Shake.along(-PATH[:3])),
+)
 
 
 def read(tmp_path, data):
@@ -43,13 +48,14 @@ def read(tmp_path, data):
 
 
 def assert_same(edits, wanted):
-    assert replace(edits, shake=None) == replace(wanted, shake=None)
+    assert replace(edits, shake=None, others=()) == replace(wanted, shake=None, others=())
     assert (edits.shake is None) == (wanted.shake is None)
-    for name in ("kernel", "key_points", "doubt", "angles", "thickness") if wanted.shake else ():
-        np.testing.assert_array_equal(getattr(edits.shake, name), getattr(wanted.shake, name))
+    for shake, other in zip((edits.shake, *edits.others), (wanted.shake, *wanted.others), strict=True):
+        for name in ("kernel", "key_points", "doubt", "angles", "thickness") if other else ():
+            np.testing.assert_array_equal(getattr(shake, name), getattr(other, name))
 
 
-@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED)])
+@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED), (4, OFFERED)])
 def test_a_file_of_each_released_version_opens_whole(version, edits):
     assert_same(read_edits(Path(__file__).parent / "saved" / f"version-{version}.plgui.json", IDENTITY, FRAME), edits)
 
@@ -84,7 +90,7 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 3', '"version": 4, "depth": 3', "newer"),
+        ('"version": 4', '"version": 5, "depth": 3', "newer"),
         ('"solver": "default"', '"solver": ["best"]', "solver must be one of"),
         ('"key_points": 8', '"key_points": 4', "Only the published"),
         ("plgui edits", "other", "not an edit file"),
@@ -95,6 +101,8 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
         ('"grain": 0.25', '"grain": true', "must be a number"),
         ('"left": 10', '"left": 9000', "outside the photo"),
         ('"pinned": [1]', '"pinned": [3]', "pinned point"),
+        ('"others": []', '"others": [1, 2, 3, 4, 5]', "over 4 other paths"),
+        ('"others": []', '"others": [null]', "must be an object"),
         ('"width": 3,', '"width": 99999,', "511"),
         ('"pinned": [1]', '"pinned": ' + "[" * 100_000, "damaged"),
         ('"pinned": [1]', '"pinned": [1]' + " " * 16_000_000, "16 MB"),

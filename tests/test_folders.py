@@ -131,9 +131,9 @@ def test_a_kill_in_mid_write_harms_no_existing_file(tmp_path):
 def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path, monkeypatch):
     def meanwhile(*arguments, **keywords):
         (tmp_path / "out.png").write_text("precious")
-        return tiles.restore(*arguments, **keywords)
+        return tiles.restored_tile(*arguments, **keywords)
 
-    monkeypatch.setattr(pipeline, "restore", meanwhile)
+    monkeypatch.setattr(pipeline, "restored_tile", meanwhile)
     with pytest.raises(plgui.PlguiError, match="already exists"):
         plgui.deblur(np.ones((32, 32)), denoise_only=True, output=tmp_path / "out.png")
     assert (tmp_path / "out.png").read_text() == "precious"
@@ -161,10 +161,10 @@ def test_a_python_file_among_the_photos_is_not_run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("room", "message"), [(130 * 300, "smaller tiles"), (0, "slower CPU")])
 def test_a_gpu_without_room_gets_smaller_tiles_and_then_the_cpu(monkeypatch, caplog, room, message):
-    def small_gpu(photo, shake, adjustments, box, device):
+    def small_gpu(photo, shake, adjustments, halo, box, device):
         if device.type == "cuda" and box.width * box.height > room:
             raise torch.OutOfMemoryError
-        return on_cpu(photo, shake, adjustments, box, fallback.CPU)
+        return on_cpu(photo, shake, adjustments, halo, box, fallback.CPU)
 
     photo, shake = photo_of_array(captured(grey_scene(), kernel_of(PATH), 40), 40), Shake(kernel_of(PATH))
     whole, on_cpu = tiles.restore(photo, shake, photo.frame, fallback.CPU), tiles._restored

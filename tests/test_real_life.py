@@ -11,7 +11,6 @@ from PIL import Image
 import plgui
 from plgui.benchmarks.scores import aligned, decibels, psnr
 from plgui.estimate import proposer, starts
-from plgui.estimate.evidence import Evidence
 from plgui.photo import srgb
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.photo.reading import read_photo
@@ -161,10 +160,10 @@ def test_a_shake_of_200_pixels_is_found_without_being_asked_for():
 
 
 def test_marks_that_pass_for_streaks_do_not_overrule_a_sharp_picture(monkeypatch):
-    def mistaken(photo, region, device):
+    def mistaken(scales, evidence_at):
         yield None
         drawing = exact_kernels(torch.tensor(1.6 * PATH)[None], proposer.SIZE)
-        return starts.Survey(drawing, Evidence.of(photo, region, 1, device))
+        return starts.Survey(drawing, evidence_at(1))
 
     monkeypatch.setattr(starts, "from_streaks", mistaken)
     monkeypatch.setattr(starts, "proposed_path", lambda photo, region, found: (yield) or found.path)

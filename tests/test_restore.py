@@ -8,7 +8,6 @@ import torch
 from helpers import PATH, captured, grey_scene, scene
 
 from plgui.benchmarks.scores import psnr
-from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
@@ -18,9 +17,8 @@ from plgui.restore.fionet import FioNet
 from plgui.restore.grid import TILE, tile_grid
 from plgui.restore.observation import Observation
 from plgui.restore.phdnet import PhdNet
-from plgui.restore.solution import solve
 from plgui.restore.solver import Solver
-from plgui.restore.tiles import restore
+from plgui.restore.tiles import restore, restored
 from plgui.shake.convolution import transfer
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
@@ -39,18 +37,18 @@ def mosaic(light, tile, photons):
 def test_the_solver_denoises_and_the_kernel_adds_to_that(device, photons):
     sharp = grey_scene()
     photo = photo_of_array(captured(sharp, KERNEL, photons), photons)
-    denoised, restored = (psnr(restore(photo, s, photo.frame, device)[..., 0], sharp) for s in (STEADY, Shake(KERNEL)))
+    denoised, deblurred = (psnr(restore(photo, s, photo.frame, device)[..., 0], sharp) for s in (STEADY, Shake(KERNEL)))
     assert denoised > psnr(photo.samples[..., 0], sharp) - 0.05
-    assert restored > denoised + {5: 0.8, 50: 2.5, 2000: 6}[photons]
+    assert deblurred > denoised + {5: 0.8, 50: 2.5, 2000: 6}[photons]
 
 
 @pytest.mark.parametrize("tile", [BAYER, X_TRANS, None], ids=["bayer", "x-trans", "rgb"])
 def test_each_kind_of_sensor_is_restored_in_colour(device, tile):
     sharp = scene("astronaut")[:256, 100:356]
     photo = mosaic(sharp, tile, 500)
-    restored = restore(photo, Shake(KERNEL), photo.frame, device)
-    assert psnr(restored, sharp) > psnr(captured(sharp, KERNEL, 1e6), sharp) + 3
-    np.testing.assert_allclose(restored.mean((0, 1)), sharp.mean((0, 1)), rtol=0.02)
+    result = restore(photo, Shake(KERNEL), photo.frame, device)
+    assert psnr(result, sharp) > psnr(captured(sharp, KERNEL, 1e6), sharp) + 3
+    np.testing.assert_allclose(result.mean((0, 1)), sharp.mean((0, 1)), rtol=0.02)
 
 
 @pytest.mark.parametrize("tile", [BAYER, X_TRANS], ids=["bayer", "x-trans"])
@@ -76,9 +74,9 @@ def test_a_clipped_lamp_collapses_towards_a_point(device):
     sharp = 0.3 * scene("coffee")[:160, :160]
     sharp[78:83, 78:83] = 20
     photo = mosaic(sharp, BAYER, 500)
-    restored = restore(photo, Shake(KERNEL), photo.frame, device)
-    assert restored[80, 80].min() > 1
-    assert np.count_nonzero(restored[..., 1] > 0.8) < 0.5 * np.count_nonzero(photo.samples > 0.8)
+    result = restore(photo, Shake(KERNEL), photo.frame, device)
+    assert result[80, 80].min() > 1
+    assert np.count_nonzero(result[..., 1] > 0.8) < 0.5 * np.count_nonzero(photo.samples > 0.8)
 
 
 @pytest.mark.parametrize("network", [partial(Solver, 3), PhdNet, FioNet])
@@ -95,6 +93,5 @@ def test_the_guard_does_not_take_a_tiles_border_for_a_moving_subject():
     sharp = cv2.resize(grey_scene(), (640, 640)) * np.geomspace(0.05, 1, 640, dtype=np.float32)[:, None]
     shake = replace(Shake.along(2.5 * PATH), doubt=0.15)
     photo = photo_of_array(captured(sharp, shake.kernel, 600), 600)
-    with torch.inference_mode():
-        share = solve(photo, shake, Box(128, 128, 384, 384), torch.device("cpu"), UNADJUSTED).unexplained()
+    share = restored(photo, shake, Box(128, 128, 384, 384), torch.device("cpu")).denoised
     assert share is None or share.mean() < 0.02

@@ -22,7 +22,7 @@ from plgui.photo.orientation import Box
 from plgui.preparation import prepared
 from plgui.restore.grid import tile_grid
 from plgui.restore.solution import solve
-from plgui.restore.tiles import at_once, restore
+from plgui.restore.tiles import at_once, restored
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device, convolution_type
 from plgui.runtime.parallel import side_by_side
@@ -46,7 +46,7 @@ def engine(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
 
     def update(step: int) -> None:
         dragged = replace(Shake.along(path * (1 + step / 200)), doubt=ESTIMATE_DOUBT)
-        at_once(partial(restore, photo, dragged, device=processor), VIEW.overlap(photo.frame), processor)
+        at_once(partial(restored, photo, dragged, device=processor), VIEW.overlap(photo.frame), processor)
 
     warm = [timed(update, step) for step in range(UPDATES)][UPDATES // 2 :]
     yield "1 MP view, full-quality updates a second", 1 / float(np.median(warm))

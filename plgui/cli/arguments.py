@@ -68,7 +68,7 @@ def _deblur_parser() -> argparse.ArgumentParser:
     folders = parser.add_argument_group("folders")
     folders.add_argument("--format", choices=sorted(set(KINDS.values())), help="default: png")
     folders.add_argument("--ignore-edits", action="store_true", help="do not use what the window has saved")
-    folders.add_argument("--json", action="store_true", help="print each photo's verdict and times")
+    folders.add_argument("--json", action="store_true", help="print each photo's verdict, expected gain and times")
     return parser
 
 
@@ -79,6 +79,7 @@ def _train_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--images", type=Path, metavar="FOLDER", help="sharp JPEG or PNG photographs (a KTN needs none)"
     )
+    parser.add_argument("--full-size", type=Path, metavar="FOLDER", help="more, at their cameras' own resolution")
     parser.add_argument("--steps", type=_positive, help="default: as many as made the shipped file")
     parser.add_argument("--width", type=_positive, help="of the papers' networks: 16 as shipped, 64 as published")
     _add_engine(parser)

@@ -30,7 +30,7 @@ def train(options: argparse.Namespace) -> int:
 
     output = options.output or Path(f"{options.recipe}.safetensors")
     check_target(output, None, True, (".safetensors",))
-    recipe = recipe_named(options.recipe, options.images, options.width)
+    recipe = recipe_named(options.recipe, options.images, options.width, options.full_size)
     steps, label = options.steps or recipe.steps, {"recipe": options.recipe}
     if options.width:
         label["width"] = str(options.width)

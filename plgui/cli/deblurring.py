@@ -32,6 +32,7 @@ class Report:
     status: str = "failed"
     verdict: str | None = None
     reason: str | None = None
+    gain: float | None = None
     error: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -133,6 +134,8 @@ def _restore(
     assert progress.shake is not None
     if progress.verdict:
         report.verdict, report.reason = progress.verdict.finding.value, progress.verdict.reason
+    if options.json:
+        report.gain = round(pipeline.expected_gain(photo, progress, device), 2)
     with report.timing("restore"), progress_bar(f"{label}Restoring") as bar:
         for done in pipeline.exported(development, progress.shake, export, device, {}):
             bar.update(done - bar.n)

@@ -12,7 +12,7 @@ import numpy as np
 from plgui.edits.migration import onto_the_crop
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import DEFAULT_METHOD, Method
-from plgui.estimate.progress import Finding, Verdict
+from plgui.estimate.progress import MOST_OTHERS, Finding, Verdict
 from plgui.estimate.region import MOST_ROLL_REGIONS
 from plgui.photo.adjustments import SLIDERS, WIDEST_BRUSH, Adjustments, Stroke
 from plgui.photo.model import MAX_PIXELS, MIN_SIDE
@@ -22,7 +22,7 @@ from plgui.runtime.errors import PlguiError
 from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
 from plgui.shake.renderer import THICKNESS, kernel_of
 
-FORMAT, VERSION = "plgui edits", 3
+FORMAT, VERSION = "plgui edits", 4
 MAX_BYTES = 16_000_000
 
 
@@ -41,6 +41,7 @@ def encode(edits: Edits, identity: Identity) -> bytes:
         "verdict": verdict and {"finding": verdict.finding.name.lower(), "reason": verdict.reason},
         "pinned": sorted(edits.pinned),
         "shake": shake and _encoded_shake(shake),
+        "others": [_encoded_shake(other) for other in edits.others],
     }
     return ("{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n").encode()
 
@@ -89,8 +90,8 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
     if _whole(document.get("version"), "the version", 1, 2**31) > VERSION:
         raise PlguiError("it was written by a newer plgui, so please upgrade")
     names = "format", "version", "photo", "region", "adjustments", "verdict", "pinned", "shake"
-    fields = _fields(document, "the file", (*names, "roll_regions", "protected", "method", "solver"))
-    _, _, photo, region, adjustments, verdict, pinned, shake, roll_regions, strokes, method, solver = fields
+    fields = _fields(document, "the file", (*names, "roll_regions", "protected", "method", "solver", "others"))
+    _, _, photo, region, adjustments, verdict, pinned, shake, roll_regions, strokes, method, solver, others = fields
     if not identity.matches(Identity(*_fields(photo, "photo", ("file_sha256", "samples_sha256")))):
         raise PlguiError("they were made for another photo")
     given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
@@ -101,6 +102,8 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
         if len(_rows(roll_regions, "roll_regions")) > MOST_ROLL_REGIONS:
             raise ValueError(f"it has over {MOST_ROLL_REGIONS} roll regions")
         roll_regions = tuple(_decoded_region(box, frame) for box in roll_regions)
+    if len(_rows(others or [], "others")) > MOST_OTHERS:
+        raise ValueError(f"it has over {MOST_OTHERS} other paths")
     protected = tuple(_decoded_stroke(stroke) for stroke in _rows(strokes or [], "protected"))
     return Edits(
         _decoded_region(region, frame),
@@ -110,6 +113,7 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
         replace(sliders, protected=protected, solver=sliders.solver if solver is None else solver),
         roll_regions,
         DEFAULT_METHOD if method is None else _decoded_method(method),
+        tuple(_decoded_shake(other, frame) for other in others or []),
     )
 
 
@@ -126,13 +130,13 @@ def _decoded_region(region: Any, frame: Box) -> Box:
 
 
 def _decoded_stroke(stroke: Any) -> Stroke:
-    points, radius, erases = _fields(stroke, "a stroke", Stroke._fields)
+    points, radius, *modes = _fields(stroke, "a stroke", Stroke._fields)
     places = tuple((_place(x), _place(y)) for x, y in (_rows(point, "a point") for point in _rows(points, "points")))
-    if not places or not 0 < _number(radius, "a stroke's radius") <= WIDEST_BRUSH or erases not in (None, True, False):
-        raise ValueError(
-            f"a stroke needs points and a radius of up to {WIDEST_BRUSH}, and erases must be true or false"
-        )
-    return Stroke(places, float(radius), bool(erases))
+    if not places or not 0 < _number(radius, "a stroke's radius") <= WIDEST_BRUSH:
+        raise ValueError(f"a stroke needs points and a radius of up to {WIDEST_BRUSH}")
+    if any(mode not in (None, True, False) for mode in modes):
+        raise ValueError("a stroke's erases and deblurs must be true or false")
+    return Stroke(places, float(radius), *map(bool, modes))
 
 
 def _place(value: Any) -> float:

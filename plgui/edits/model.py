@@ -27,6 +27,8 @@ class Edits:
     """Where the roll is measured, or None to let plgui choose."""
     method: Method = DEFAULT_METHOD
     """Of the next search."""
+    others: tuple[Shake, ...] = ()
+    """Other paths that searches have found, for the user to try."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from plgui.estimate.steps import improved_pixels
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import sent
 from plgui.shake.model import MAX_KERNEL_SIDE, Shake
-from plgui.shake.renderer import THICKNESS
+from plgui.shake.renderer import FAINTEST, THICKNESS
 
 THICKNESSES = THICKNESS, 1.0, 1.5, 2.2
 THICKER_HANDICAP = 0.001
@@ -26,17 +26,17 @@ FREEDOM = 1.0
 NEIGHBOURHOOD = 1.2
 ROOM = 4
 HELD_OUT_BLOCK = 32
-FAINTEST = 1e-4
 WELL_KNOWN = 2.25e4
 """A frequency of the kernel counts as half known at this curvature."""
 
 
 def fine_tune(
     evidence: Evidence, path: Array, thickness: float | None
-) -> Generator[Shake | None, None, tuple[Shake, float]]:
-    """Yield each step's shake. Return the last if it improves the quarter of the samples that it was not fitted to.
+) -> Generator[Shake | None, None, tuple[Shake, Shake | None, float]]:
+    """Yield each step's shake. A thickness of None is measured.
 
-    With it comes the share of the kernel's spectrum that the picture pins down. A thickness of None is measured.
+    Returns the plain line; the last step, if it improves the quarter of the samples that it was not fitted to; and the
+    share of the kernel's spectrum that the picture pins down.
     """
     shake, first = yield from _best_line(evidence, path, THICKNESSES if thickness is None else (thickness,))
     device, drawn = evidence.counts.device, first.kernels
@@ -49,10 +49,9 @@ def fine_tune(
         tuned = torch.lerp(tuned, improved_pixels(assessment, drawn, stiffness), PACE)
         yield replace(shake, kernel=tuned[0].cpu().numpy())
     before, after = (probe.risk_map(held_out).sum() for probe in (first, Probe(evidence, tuned, SEED, thorough=True)))
-    # Without its faintest traces, the kernel takes little room in an edit file.
     tuned = tuned * (tuned > FAINTEST * tuned.max())
     known = float((assessment.curvature / (assessment.curvature + WELL_KNOWN)).mean())
-    return replace(shake, kernel=(tuned[0] / tuned.sum()).cpu().numpy()) if after < before else shake, known
+    return shake, replace(shake, kernel=(tuned[0] / tuned.sum()).cpu().numpy()) if after < before else None, known
 
 
 def _best_line(

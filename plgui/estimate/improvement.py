@@ -11,15 +11,15 @@ from plgui.estimate import fine_tuning
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import Level, Trail
 from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.region import resized
 from plgui.estimate.reporting import reported
 from plgui.estimate.subjects import without_subjects
-from plgui.estimate.verdict import PROCESSED_DOUBT, doubt_of
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels, ktn_kernels
-from plgui.shake.model import Shake
+from plgui.shake.model import ESTIMATE_DOUBT, Shake
 from plgui.shake.renderer import THICKNESS, reduced_thickness
 
 WIDEST = 32.0
@@ -32,8 +32,9 @@ LATENT_SIDE, FULL_SIDE = 320, 416
 KEY_POINT_SPACING, MOST_KEY_POINTS = 6.0, 24
 """A long path gets a key point for about this many pixels of its length."""
 LOOSE_TETHER = 0.05
-COLLAPSE = 0.88
-"""A strong tone curve draws the path towards a dot. If it shrinks to less than this share, its start is kept."""
+DOUBTS = (0.03, 0.1, 0.25, 0.6), (0.95, 0.5, 0.3, 0.15)
+"""Shares of the kernel's spectrum that are known, and the doubt that restores best at each."""
+LONG = 40
 
 
 def improved(
@@ -45,22 +46,22 @@ def improved(
     given_thickness: float | None,
     progress: tuple[float, float],
 ) -> Generator[Progress, None, list[Shake]]:
-    """The finished shake, then the starts that it beat. A user's start comes with its thickness."""
+    """The shake before its pixels are tuned, and after if that helps. A user's start comes with its thickness."""
     blind, marks = given_thickness is None, np.interp([0, 0.25, 0.4, 0.55, 0.75, 1], (0, 1), progress).tolist()
     # At a reduced scale the KTN's line is too thick, which shortens the path. So only one that must is searched there.
     scale = 1 if trajectory.extent(trails[0].path) <= WIDEST else fitting_scale(photo, trails[0].path)
 
     def look(scale: int, side: int, path: Array) -> Evidence:
-        return without_subjects(Evidence.around(photo, region, scale, side, device).wary(), path)
+        return without_subjects(photo, resized(photo, region, side * scale), scale, path, device).wary()
 
     level = Level(look(scale, LATENT_SIDE, trails[0].path), ktn_kernels)
     if decoder == "exact" or trajectory.extent(trails[0].path) > WIDEST * scale:
         level = _exact(level.evidence, THICKNESS)
     steps = RACE_STEPS if blind else REFINE_STEPS
-    trail, *others = yield from reported(level.race(trails, steps), Stage.SEARCH, marks[:2], steps * len(trails))
+    trail = yield from reported(level.race(trails, steps), Stage.SEARCH, marks[:2], steps * len(trails))
     trail = yield from reported(level.descend(trail, LATENT_STEPS, seed=200), Stage.SEARCH, marks[1:3], LATENT_STEPS)
 
-    thickness, start = given_thickness or THICKNESS, trail.start
+    thickness = given_thickness or THICKNESS
     if decoder != "ktn" and scale > 1:
         trail = _lengthened(trail) if blind else trail
         descent = _coarse_to_fine(look, trail, scale, thickness)
@@ -70,12 +71,9 @@ def improved(
     steps = FULL_SIZE_STEPS + 2 * (photo.grey_scale > 1 and scale == 1)
     path = (yield from reported(last.descend(trail, steps, seed=300), Stage.SEARCH, marks[3:5], steps)).path
 
-    runners_up = [Shake.along(other.path) for other in others]
-    if full.evidence.processed and blind and _spread(path) < COLLAPSE * _spread(start):
-        return [replace(Shake.along(start, thickness=thickness), doubt=PROCESSED_DOUBT), Shake.along(path), *runners_up]
     tuning = fine_tuning.fine_tune(full.evidence, path, given_thickness)
-    shake, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS + 2)
-    return [replace(shake, doubt=doubt_of(full.evidence, path, known)), *runners_up]
+    line, tuned, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS + 2)
+    return [replace(shake, doubt=_doubt_of(full.evidence, path, known)) for shake in (line, tuned) if shake]
 
 
 def fitting_scale(photo: Photo, path: Array) -> int:
@@ -94,8 +92,11 @@ def _side(path: Array, scale: int) -> int:
     return int(np.clip(5 * trajectory.extent(path) / scale, FULL_SIDE, 768))
 
 
-def _spread(path: Array) -> float:
-    return float(trajectory.curve(trajectory.centred(path)).std())
+def _doubt_of(evidence: Evidence, path: Array, known: float) -> float:
+    """The less of the kernel the picture pins down, the more carefully it is deconvolved."""
+    # The doubt is in proportion to the path's extent, and a long path's errors are not.
+    doubt = float(np.interp(known, *DOUBTS)) * LONG / max(LONG, trajectory.extent(path))
+    return round(max(doubt, ESTIMATE_DOUBT * evidence.processed), 2)  # No kernel is exact behind a tone curve.
 
 
 def _lengthened(trail: Trail) -> Trail:

@@ -17,8 +17,6 @@ from plgui.shake.model import MAX_REACH
 from plgui.shake.renderer import kernel_size
 
 ROOM_TO_GROW = 8
-MISFIT_HANDICAP = 0.3
-"""Behind a tone curve most of the risk is no fault of the path's, so a handicap grows by this share of it."""
 TYPICAL_EXTENT = 20
 """Longer paths than this are allowed to bend in proportion."""
 
@@ -41,8 +39,8 @@ class Level:
     evidence: Evidence
     decoder: Decoder
 
-    def race(self, trails: Sequence[Trail], steps: int) -> Generator[Array | None, None, list[Trail]]:
-        """Take a few steps from each start, and return them, best first. Only the first start's steps are shown."""
+    def race(self, trails: Sequence[Trail], steps: int) -> Generator[Array | None, None, Trail]:
+        """Take a few steps from each start, and return the best. Only the first start's steps are shown."""
         finishers, risks = [], []
         for index, trail in enumerate(trails):
             for step in range(steps):
@@ -50,9 +48,8 @@ class Level:
                 trail = replace(trail, path=path)
                 yield None if index else path
             finishers.append(trail)
-            misfit = MISFIT_HANDICAP * max(risk, 0) if trail.handicap and self.evidence.processed else 0
-            risks.append(risk + misfit + trail.handicap * float(self.evidence.trusted.sum()))
-        return [finishers[index] for index in np.argsort(risks)]
+            risks.append(risk + trail.handicap * float(self.evidence.trusted.sum()))
+        return finishers[np.argmin(risks)]
 
     def descend(self, trail: Trail, steps: int, seed: int) -> Generator[Array, None, Trail]:
         """Each step has a fresh probe, and so some noise of its own. The last ones are shorter, to average it away."""

@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from plgui.shake.model import Shake
 
+TIE = 0.4
+"""In dB. The judge cannot tell apart gains that are closer than this."""
+MOST_OTHERS = 4
+"""How many other paths are offered beside the chosen one."""
+
 
 class Stage(Enum):
     INITIALIZE = "Initializing"
@@ -30,6 +35,19 @@ class Verdict:
         return f"{self.finding.value}: {self.reason}"
 
 
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A shake, and what the judge makes of it."""
+
+    shake: "Shake"
+    gain: float = 0.0
+    """The dB by which it is expected to beat denoising alone."""
+    odds: float = 0.0
+    """The log odds that the camera moved at all."""
+    stake: float = 0.0
+    """The dB that it would lose if the camera did not."""
+
+
 @dataclass(frozen=True)
 class Progress:
     stage: Stage
@@ -39,5 +57,7 @@ class Progress:
     """The best so far, or None if this step changed nothing."""
     verdict: Verdict | None = None
     """Set on the last step only, whose shake is the one to use."""
-    runners_up: tuple["Shake", ...] = ()
-    """Also on the last step only: other paths that the search considered, the likeliest first."""
+    runners_up: tuple[Candidate, ...] = ()
+    """Also on the last step only: other paths that the search considered, the best first."""
+    rated: Candidate | None = None
+    """What the judge has just rated. On the last step, the shake to use."""

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softshrink
 
+from plgui.estimate.decision import shake_found
 from plgui.estimate.level import ROOM_TO_GROW
 from plgui.estimate.method import Method
 from plgui.estimate.polyblur import polyblur_path
@@ -17,7 +18,6 @@ from plgui.estimate.progress import Progress, Stage
 from plgui.estimate.reblurring import Reblurring
 from plgui.estimate.region import resized
 from plgui.estimate.reporting import reported
-from plgui.estimate.verdict import shake_found
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array

@@ -1,5 +1,10 @@
 """Choosing where to measure the shake."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec
+from weakref import WeakKeyDictionary
+
 import cv2
 import numpy as np
 
@@ -17,12 +22,31 @@ SURVEY_SIDE = 700
 """The photo is surveyed at a scale that leaves about this many pixels along its longer side."""
 
 
+Sides = ParamSpec("Sides")
+Choice = Callable[Concatenate[Photo, Sides], tuple[Box, ...]]
+
+
+def _remembered(choose: Choice[Sides]) -> Choice[Sides]:
+    """For as long as the photo lives. A choice across the frame reads all its samples."""
+    choices = WeakKeyDictionary[Photo, dict[object, tuple[Box, ...]]]()
+
+    @wraps(choose)
+    def remembering(photo: Photo, /, *sides: Sides.args, **named: Sides.kwargs) -> tuple[Box, ...]:
+        known, key = choices.setdefault(photo, {}), (*sides, *named.items())
+        if key not in known:
+            known[key] = choose(photo, *sides, **named)
+        return known[key]
+
+    return remembering
+
+
 def choose_region(photo: Photo) -> Box:
     shortest = min(photo.frame[2:])
     side = SIDE * (2 if photo.cell > 1 or shortest >= LARGE_SIDE else 1)
     return best_box(photo, photo.frame, min(side, int(0.85 * shortest)))
 
 
+@_remembered
 def choose_roll_regions(photo: Photo) -> tuple[Box, ...]:
     """The best square of each part of the frame. A small photo has none: its roll could not be told from noise."""
     frame, most = photo.frame, (4, 3) if photo.frame.width >= photo.frame.height else (3, 4)
@@ -34,6 +58,19 @@ def choose_roll_regions(photo: Photo) -> tuple[Box, ...]:
     width, height, side = frame.width // across, frame.height // down, roll_side(photo)
     parts = (Box(column * width, row * height, width, height) for row in range(down) for column in range(across))
     return tuple(best_box(photo, centred_square(part.middle, 2 * side, part), side) for part in parts)
+
+
+@_remembered
+def choose_patches(photo: Photo, side: int, margin: int) -> tuple[Box, ...]:
+    """For the judge: the best square in each of up to six parts of the frame. A small photo is one patch."""
+    frame, most = photo.frame, (3, 2) if photo.frame.width >= photo.frame.height else (2, 3)
+    inner = frame.grown(-min(margin, min(frame[2:]) // 8))
+    across, down = (int(np.clip(length // side, 1, count)) for length, count in zip(inner[2:], most, strict=True))
+    if across * down == 1:
+        return (inner,)
+    width, height = inner.width // across, inner.height // down
+    corners = ((inner.left + column * width, inner.top + row * height) for row, column in np.ndindex(down, across))
+    return tuple(best_box(photo, Box(left, top, width, height), side) for left, top in corners)
 
 
 def roll_side(photo: Photo) -> int:

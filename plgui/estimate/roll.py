@@ -17,15 +17,15 @@ from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import ROOM_TO_GROW, Trail
 from plgui.estimate.objective import Assessment, assess
 from plgui.estimate.region import resized
+from plgui.estimate.starts import SHARP_ODDS
 from plgui.estimate.steps import improved_key_points
-from plgui.estimate.verdict import PROCESSED_DOUBT, SHAKEN_ODDS, SHARP_ODDS
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import paced, side_by_side
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
-from plgui.shake.model import STEADY, Shake
+from plgui.shake.model import ESTIMATE_DOUBT, STEADY, Shake
 from plgui.shake.renderer import kernel_size, reduced_thickness
 from plgui.shake.tracing import traced_across
 
@@ -36,13 +36,13 @@ TRIES = 12, 80
 """Starts for the tracing: at the first look, and in earnest."""
 PROPOSER_ROUNDS, CORRECTOR_ROUNDS, STEPS, FINAL_STEPS = 3, 3, 4, 5
 TETHER, FINAL_TETHER = 0.2, 0.05
-TELLING_ODDS = 0.5
-STANDARD_ERRORS = 1.5
+TELLING_ODDS, SHAKEN_ODDS = 0.5, 1.9
+"""The proposer's log odds at which a region counts, and at which the regions outweigh a verdict of no shake."""
 DOUBT = 0.25
 SEED = 700
 FEWEST_REGIONS = 3
-BETTER_FIT, CLEAR_FIT = 0.98, 0.85
-"""A roll is looked into if it brings the paths this much closer to the regions' first drawings; or is plain to see."""
+BETTER_FIT = 0.98
+"""A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
 LEAST_SWEEP = 2.0
 """In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
 ROOM = 1.2
@@ -110,7 +110,7 @@ class Regions:
 
 
 def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Shake | None]:
-    """A shake with roll, if one explains the regions better than the `uniform` one, which may be no shake at all."""
+    """A shake with roll, if the regions suggest one. The `uniform` shake may be no shake at all."""
     blob = proposer.blob(regions.evidence[0].counts.device)
     rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
     odds = np.quantile(side_by_side(lambda region: next(region)[1], rounds), 0.6)
@@ -124,46 +124,36 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     regions, drawn = regions.only(telling), list(telling.values())
     models = regions.views, regions.views[:, :2]
     (_, misses), (_, uniform_misses) = side_by_side(partial(_traced, drawn, tries=TRIES[0]), models)
-    if (fit := np.exp(np.log(misses / uniform_misses).mean())) > BETTER_FIT:
+    if np.exp(np.log(misses / uniform_misses).mean()) > BETTER_FIT:
         return None
-    return (yield from _fitted(regions, drawn, uniform, fit < CLEAR_FIT))
+    return (yield from _fitted(regions, drawn, uniform.thickness))
 
 
-def _fitted(
-    regions: Regions, drawn: list[Tensor], uniform: Shake, clear: bool
-) -> Generator[Shake | None, None, Shake | None]:
-    """From the proposer's drawings to a shake that has beaten its rivals."""
+def _fitted(regions: Regions, drawn: list[Tensor], thickness: float) -> Generator[Shake | None, None, Shake | None]:
+    """From the proposer's drawings to a shake, if its roll is worth restoring."""
     pairs = list(zip(regions.evidence, drawn, strict=True))
     drawn = yield from paced(lambda pair: [*corrected(*pair, CORRECTOR_ROUNDS)][-1], pairs)
     poses, _ = _traced(drawn, regions.views, TRIES[1])
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
     # Behind a tone curve, steps down the risk would only shorten the path.
-    processed, thickness = regions.evidence[0].processed, uniform.thickness
+    processed = regions.evidence[0].processed
     forwards, risks = yield from regions.step(Trail(poses, poses, TETHER), thickness, seed=SEED)
     half_turn, turned_risks = yield from regions.step(Trail(-poses, -poses, TETHER), thickness, seed=SEED)
-    trail, risks = (half_turn, turned_risks) if turned_risks.sum() < risks.sum() else (forwards, risks)
+    trail = half_turn if turned_risks.sum() < risks.sum() else forwards
     if not processed:
-        trail, risks = yield from _descent(regions, trail, thickness, STEPS)
+        trail = yield from _descent(regions, trail, thickness, STEPS)
     poses = trail.start if processed else trail.path
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
-    shake = replace(regions.shake(poses, thickness), doubt=PROCESSED_DOUBT if processed else DOUBT)
-    # The risk leans towards short paths. So the roll's chief rival is its own path without the angles.
-    without = shake.at(complex(np.mean(regions.offsets)))
-    for rival in (without, uniform) if (processed or not clear) and uniform is not STEADY else (without,):
-        kernel = torch.tensor(rival.reduced(regions.scale).kernel, device=drawn[0].device)
-        assessment = yield from regions.assess(kernel.expand(len(risks), -1, -1), SEED)
-        if not _clearly_lower(risks, assessment.risk.cpu().numpy()):
-            return None
-    return shake
+    return replace(regions.shake(poses, thickness), doubt=ESTIMATE_DOUBT if processed else DOUBT)
 
 
 def finished(regions: Regions, shake: Shake) -> Generator[Shake | None, None, Shake]:
-    """A shake that `found` has accepted, with more key points and improved at a finer scale."""
+    """A shake from `found`, with more key points and improved at a finer scale."""
     assert shake.key_points is not None and shake.angles is not None
     poses = trajectory.resampled(regions.poses(shake.key_points, shake.angles), FINAL_KEY_POINTS)
-    trail, _ = yield from _descent(regions, Trail(poses, poses, FINAL_TETHER), shake.thickness, FINAL_STEPS)
+    trail = yield from _descent(regions, Trail(poses, poses, FINAL_TETHER), shake.thickness, FINAL_STEPS)
     return replace(regions.shake(trail.path, shake.thickness), doubt=shake.doubt)
 
 
@@ -171,24 +161,15 @@ def refined(regions: Regions, start: Shake, pinned: frozenset[int]) -> Generator
     """A user's shake with roll, improved."""
     assert start.key_points is not None and start.angles is not None
     poses = regions.poses(start.key_points, start.angles)
-    trail, _ = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, FINAL_STEPS)
-    return regions.shake(trail.path, start.thickness)
+    trail = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, FINAL_STEPS)
+    return replace(regions.shake(trail.path, start.thickness), doubt=start.doubt)
 
 
-def _descent(
-    regions: Regions, trail: Trail, thickness: float, steps: int
-) -> Generator[Shake | None, None, tuple[Trail, Array]]:
-    """With the risks before the last step, whose seed is SEED."""
+def _descent(regions: Regions, trail: Trail, thickness: float, steps: int) -> Generator[Shake | None, None, Trail]:
     for seed in reversed(range(SEED, SEED + steps)):
-        trail, risks = yield from regions.step(trail, thickness, seed)
+        trail, _ = yield from regions.step(trail, thickness, seed)
         yield regions.shake(trail.path, thickness)
-    return trail, risks
-
-
-def _clearly_lower(risks: Array, others: Array) -> bool:
-    """The roots keep one harsh region from deciding either way."""
-    gains = np.sign(others - risks) * np.sqrt(np.abs(others - risks))
-    return bool(gains.mean() > STANDARD_ERRORS * gains.std(ddof=1) / len(gains) ** 0.5)
+    return trail
 
 
 def _traced(drawn: Sequence[Tensor], views: Array, tries: int) -> tuple[Array, Array]:

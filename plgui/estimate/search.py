@@ -1,42 +1,40 @@
-"""The search from start to verdict: initialization, the key points and pixels of one kernel, then the roll."""
+"""The search from start to verdict: propose, optimise, judge, decide.
 
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import replace
+Each start, its half-turn, the outcome of each stage and the roll become candidates, and `decide` chooses among them.
+"""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
 import torch
 
 from plgui.estimate import roll, starts
+from plgui.estimate.decision import SHORTEST_SHAKE, Decision, decide, longest_shake, preferred
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.improvement import FULL_SIDE, fitting_scale, improved
 from plgui.estimate.level import Trail
 from plgui.estimate.loss import Loss
 from plgui.estimate.objective import loss_of
-from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.progress import Candidate, Progress, Stage
+from plgui.estimate.rating import rated
 from plgui.estimate.region import choose_roll_regions, resized
 from plgui.estimate.reporting import reported
-from plgui.estimate.verdict import (
-    BLANK,
-    LEAST_DETAIL,
-    NO_SHAKE,
-    SHAKEN_ODDS,
-    SHARP_ODDS,
-    SHORTEST_SHAKE,
-    STRIPED,
-    UNCLEAR,
-    detail,
-    runs_one_way,
-    shake_found,
-)
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.shake import trajectory
-from plgui.shake.model import STEADY, Shake
+from plgui.runtime.log import logged
+from plgui.shake.editing import with_path
+from plgui.shake.model import Shake
 
 HALF_TURN_HANDICAP = 0.0004
 """It wins the race only if its risk for each sample is lower by this much. Smaller gaps are the probe's noise."""
 TETHER, USER_TETHER = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
+OUTCLASSED = 1.0
+"""A start that is rated this many dB below another, or below denoising in a steady photo, is not worth optimising."""
 BEFORE_ROLL = 0.85
+
+Steps = Generator[Progress, None, None]
 
 
 def search(
@@ -49,18 +47,17 @@ def search(
     roll_regions: Sequence[Box] | None = None,
 ) -> Iterator[Progress]:
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
-    if start is not None and start.angles is None:
-        yield (yield from _seeded(photo, region, device, decoder, start, pinned))
-        return
-    boxes = choose_roll_regions(photo) if roll_regions is None else roll_regions
-    if start is None:
-        last = yield from _blind(photo, region, device, decoder)
-        yield (yield from _with_roll(photo, boxes, device, last)) if len(boxes) >= roll.FEWEST_REGIONS else last
-    else:
-        regions = roll.Regions.of(photo, boxes or [region], _roll_scale(photo, start), device)
-        shake = yield from reported(roll.refined(regions, start, pinned), Stage.ROLL, (0, 1), regions.work)
-        shake = shake if shake.fits(photo.frame[2:]) else start
-        yield Progress(Stage.ROLL, 1, shake, shake_found(shake))
+    work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
+    last = Progress(Stage.INITIALIZE, 0)
+    for part in (work.blind, work.with_roll) if start is None else (work.seeded,):
+        try:
+            for last in part():
+                yield last
+        except (ArithmeticError, ValueError, torch.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
+            # A degenerate picture or path can break the arithmetic. The candidates so far still stand.
+            logged(error)
+    chosen, verdict, others = work.decision()
+    yield Progress(last.stage, 1, chosen.shake, verdict, others, chosen)
 
 
 def reblurring_losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: torch.device) -> Iterator[Loss]:
@@ -70,90 +67,115 @@ def reblurring_losses(photo: Photo, region: Box, shakes: Sequence[Shake], device
     return (loss_of(evidence, shake.at(square.middle - photo.frame.middle).kernel) for shake in shakes)
 
 
-def _blind(photo: Photo, region: Box, device: torch.device, decoder: str) -> Generator[Progress, None, Progress]:
-    found = yield from _surveyed(photo, region, device)
-    if not isinstance(found, Progress):
-        return (yield from _from_survey(photo, region, device, decoder, found))
-    streaks = yield from reported(starts.from_streaks(photo, region, device), Stage.INITIALIZE, (0.1, 0.1), 1)
-    if streaks is None:
-        return found
-    last = yield from _from_survey(photo, region, device, decoder, streaks)
-    assert last.shake is not None
-    if photo.noise.processed:  # Behind a tone curve the risk prefers a dot even to the right path.
-        return last
-    # A repeated ornament can pass for streaks, but then the rest of the picture is better explained by no shake.
-    steady, shaken = reblurring_losses(photo, region, (STEADY, last.shake), device)
-    return replace(found, stage=last.stage) if steady.beats(shaken) else last
+@dataclass
+class _Search:
+    photo: Photo
+    region: Box
+    device: torch.device
+    decoder: str
+    given: Shake | None
+    pinned: frozenset[int]
+    roll_regions: Sequence[Box] | None
+    candidates: list[Candidate] = field(default_factory=list)
+    """The most optimised first."""
 
+    def decision(self) -> Decision:
+        return decide(self.candidates, longest_shake(self.photo), self.given)
 
-def _from_survey(
-    photo: Photo, region: Box, device: torch.device, decoder: str, found: starts.Survey
-) -> Generator[Progress, None, Progress]:
-    yield Progress(Stage.INITIALIZE, 0.1, Shake.along(found.path))
-    proposing = starts.proposed_path(photo, region, found)
-    path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
-    tether = _tether(found.scale)
-    trails = [Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)]
-    shake, *others = yield from improved(photo, region, device, decoder, trails, None, (0.3, BEFORE_ROLL))
-    runners_up = *others, Shake.along(path), Shake.along(found.path)
-    assert shake.key_points is not None
-    if trajectory.extent(shake.key_points) < SHORTEST_SHAKE:
-        return Progress(Stage.FINE_TUNE, 1, STEADY, NO_SHAKE, (shake, *runners_up))
-    return Progress(Stage.FINE_TUNE, 1, shake, shake_found(shake), runners_up)
+    def blind(self) -> Steps:
+        if longest_shake(self.photo) < SHORTEST_SHAKE:
+            return
+        survey = yield from self._best_start()
+        if survey is None:
+            return
+        proposing = starts.proposed_path(self.photo, self.region, survey)
+        path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
+        tether = _tether(survey.scale)
+        trails = Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)
+        yield from self._optimised({Shake.along(trail.path): trail for trail in trails}, None, BEFORE_ROLL)
 
+    def seeded(self) -> Steps:
+        assert self.given is not None and self.given.key_points is not None
+        path = self.given.key_points
+        yield Progress(Stage.INITIALIZE, 0, self.given)
+        yield from self._judged(self.given, Stage.INITIALIZE, 0)
+        if self.given.angles is not None:
+            regions = self._regions(self.given)
+            steps = roll.refined(regions, self.given, self.pinned)
+            yield from self._judged((yield from reported(steps, Stage.ROLL, (0, 1), regions.work)), Stage.ROLL, 1)
+            return
+        trails, scale = {self.given: Trail(path, path, USER_TETHER, self.pinned)}, fitting_scale(self.photo, path)
+        if not self.pinned:
+            evidence = Evidence.around(self.photo, self.region, scale, starts.CORRECTION_SIDE, self.device)
+            reading = starts.reading_of(evidence, path)
+            path = yield from reported(reading, Stage.INITIALIZE, (0, 0.3), starts.CORRECTOR_ROUNDS)
+            trails[with_path(self.given, path)] = Trail(path, path, _tether(scale))
+        yield from self._optimised(trails, self.given.thickness, 1)
 
-def _surveyed(photo: Photo, region: Box, device: torch.device) -> Generator[Progress, None, starts.Survey | Progress]:
-    """What the proposer draws, or else the verdict that there is nothing to search for."""
-    finest = Evidence.around(photo, region, photo.grey_scale, starts.SURVEY_SIDE, device)
-    odds = starts.odds_of_shake(finest)
-    if odds < SHARP_ODDS:
-        return Progress(Stage.INITIALIZE, 1, STEADY, NO_SHAKE)
-    rounds = starts.PROPOSER_ROUNDS * len(starts.scales(photo))
-    found = yield from reported(starts.survey(photo, region, finest), Stage.INITIALIZE, (0, 0.1), rounds)
-    if detail(found.evidence) < LEAST_DETAIL:
-        return Progress(Stage.INITIALIZE, 1, STEADY, BLANK)
-    if runs_one_way(found.evidence):
-        return Progress(Stage.INITIALIZE, 1, STEADY, STRIPED)
-    if found.scale > photo.grey_scale:
-        odds = min(odds, starts.odds_of_shake(found.evidence))
-    if odds < SHAKEN_ODDS:
-        return Progress(Stage.INITIALIZE, 1, STEADY, UNCLEAR, (Shake.along(found.path), Shake.along(-found.path)))
-    return found
+    def with_roll(self) -> Steps:
+        if longest_shake(self.photo) < SHORTEST_SHAKE or len(self._boxes()) < roll.FEWEST_REGIONS:
+            return
+        uniform, halfway = self.decision().chosen, (BEFORE_ROLL + 1) / 2
+        regions = self._regions(uniform.shake)
+        steps = roll.found(regions, uniform.shake)
+        shake = yield from reported(steps, Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
+        # A roll is slower to restore, so one kernel is preferred to it.
+        first = shake and (yield from self._judged(shake, Stage.ROLL, halfway, place=len(self.candidates)))
+        if first and first.gain > uniform.gain and not self.photo.noise.processed:
+            finer = roll.Regions.of(self.photo, self._boxes(), max(1, regions.scale // 2), self.device)
+            shake = yield from reported(roll.finished(finer, first.shake), Stage.ROLL, (halfway, 1), finer.work)
+            yield from self._judged(shake, Stage.ROLL, 1, place=len(self.candidates) - 1)
 
+    def _best_start(self) -> Generator[Progress, None, starts.Survey | None]:
+        """Of the proposer's drawing and the lamps' streaks. None if the photo is plainly steady."""
 
-def _seeded(
-    photo: Photo, region: Box, device: torch.device, decoder: str, start: Shake, pinned: frozenset[int]
-) -> Generator[Progress, None, Progress]:
-    yield Progress(Stage.INITIALIZE, 0, start)
-    path = start.key_points
-    assert path is not None
-    trails, scale = [Trail(path, path, USER_TETHER, pinned)], fitting_scale(photo, path)
-    if not pinned:
-        reading = starts.reading_of(Evidence.around(photo, region, scale, starts.CORRECTION_SIDE, device), path)
-        path = yield from reported(reading, Stage.INITIALIZE, (0, 0.3), starts.CORRECTOR_ROUNDS)
-        trails.append(Trail(path, path, _tether(scale)))
-    shake, *others = yield from improved(photo, region, device, decoder, trails, start.thickness, (0.3, 1))
-    return Progress(Stage.FINE_TUNE, 1, shake, shake_found(shake), tuple(others))
+        @cache
+        def evidence_at(scale: int) -> Evidence:
+            return Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
 
+        scales, surveys = starts.scales(self.photo), dict[Candidate, starts.Survey]()
+        for start, shares in ((starts.survey, (0, 0.1)), (starts.from_streaks, (0.1, 0.1))):
+            steps = start(scales, evidence_at)
+            survey = yield from reported(steps, Stage.INITIALIZE, shares, starts.PROPOSER_ROUNDS * len(scales))
+            if survey and (candidate := (yield from self._judged(Shake.along(survey.path), Stage.INITIALIZE, 0.1))):
+                surveys[candidate] = survey
+        best = preferred([each for each in surveys if each.odds > 0 or each.gain > -OUTCLASSED])
+        if best is None:
+            return None
+        yield Progress(Stage.INITIALIZE, 0.1, best.shake)
+        return surveys[best]
 
-def _with_roll(
-    photo: Photo, boxes: Sequence[Box], device: torch.device, last: Progress
-) -> Generator[Progress, None, Progress]:
-    """`last` is the outcome for one kernel, and stands unless a roll does better."""
-    assert last.shake is not None
-    regions, halfway = roll.Regions.of(photo, boxes, _roll_scale(photo, last.shake), device), (BEFORE_ROLL + 1) / 2
-    shake = yield from reported(roll.found(regions, last.shake), Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
-    if shake and not photo.noise.processed:
-        finer = roll.Regions.of(photo, boxes, max(1, regions.scale // 2), device)
-        shake = yield from reported(roll.finished(finer, shake), Stage.ROLL, (halfway, 1), finer.work)
-    if shake is None or not shake.fits(photo.frame[2:]):
-        return replace(last, stage=Stage.ROLL)
-    others = () if last.shake is STEADY else (last.shake,)
-    return Progress(Stage.ROLL, 1, shake, shake_found(shake), (*others, *last.runners_up))
+    def _optimised(self, trails: Mapping[Shake, Trail], thickness: float | None, end: float) -> Steps:
+        """Rate the starts, race those that are not outclassed, and take the winner through the other stages."""
+        gains = {}
+        for shake in reversed(list(trails)):
+            if candidate := (yield from self._judged(shake, Stage.INITIALIZE, 0.3)):
+                gains[trails[shake]] = candidate.gain
+        if racing := [trail for trail in reversed(gains) if gains[trail] >= max(gains.values()) - OUTCLASSED]:
+            stages = improved(self.photo, self.region, self.device, self.decoder, racing, thickness, (0.3, end))
+            for shake in (yield from stages):
+                yield from self._judged(shake, Stage.FINE_TUNE, end)
 
+    def _judged(
+        self, shake: Shake, stage: Stage, fraction: float, place: int = 0
+    ) -> Generator[Progress, None, Candidate | None]:
+        """Rate it and make it a candidate, unless it is one already or is out of bounds."""
+        if known := next((each for each in self.candidates if each.shake is shake), None):
+            return known
+        if not shake.fits(self.photo.frame[2:]):
+            return None
+        candidate = yield from reported(rated(self.photo, shake, self.device), stage, (fraction, fraction), 1)
+        self.candidates.insert(place, candidate)
+        yield Progress(stage, fraction, rated=candidate)
+        return candidate
 
-def _roll_scale(photo: Photo, shake: Shake) -> int:
-    return photo.grey_scale if shake.key_points is None else fitting_scale(photo, roll.ROOM * shake.key_points)
+    def _boxes(self) -> Sequence[Box]:
+        return choose_roll_regions(self.photo) if self.roll_regions is None else self.roll_regions
+
+    def _regions(self, shake: Shake) -> roll.Regions:
+        photo, path = self.photo, shake.key_points
+        scale = photo.grey_scale if path is None else fitting_scale(photo, roll.ROOM * path)
+        return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device)
 
 
 def _tether(scale: int) -> float:

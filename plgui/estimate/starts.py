@@ -1,6 +1,6 @@
 """Initialization: the paths that a search starts from, and the scale at which they fit the KTN."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,8 @@ from plgui.shake.tracing import traced
 
 WIDEST = 30.0
 """The longest extent, at any one scale, that the proposer draws well."""
+SHARP_ODDS = -1.0
+"""With lower log odds of a shake, the proposer draws nothing, which spares a sharp photo the search."""
 SURE = 2.5
 """With lower log odds of a shake, the extent of a drawing means little."""
 SURVEY_SIDE, CORRECTION_SIDE = 512, 384
@@ -64,12 +66,13 @@ def odds_of_shake(evidence: Evidence) -> float:
     return float(np.mean(side_by_side(lambda quarters: next(drawings(evidence.turned(quarters), blob, 1))[1], (0, 1))))
 
 
-def survey(photo: Photo, region: Box, finest: Evidence) -> Generator[None, None, Survey]:
-    """Work from coarse to fine for as long as the path fits, pausing after each short step."""
-    device = finest.counts.device
-    start, found, sure = proposer.blob(device), None, False
-    for scale in reversed(scales(photo)):
-        evidence = finest if scale == finest.scale else Evidence.around(photo, region, scale, SURVEY_SIDE, device)
+def survey(scales: Sequence[int], evidence_at: Callable[[int], Evidence]) -> Generator[None, None, Survey | None]:
+    """Work from coarse to fine for as long as the path fits. None if the photo looks sharp."""
+    if odds_of_shake(finest := evidence_at(scales[0])) < SHARP_ODDS:
+        return None
+    start, found, sure = proposer.blob(finest.counts.device), None, False
+    for scale in reversed(scales):
+        evidence = evidence_at(scale)
         for drawing, odds in drawings(evidence, start, PROPOSER_ROUNDS):  # noqa: B007
             yield None
         finer = Survey(drawing, evidence)
@@ -79,21 +82,19 @@ def survey(photo: Photo, region: Box, finest: Evidence) -> Generator[None, None,
         found, start = finer, proposer.recentred(drawing, zoom=2)
         if (sure := odds > SURE) and 2 * extent > WIDEST:
             break
-    assert found is not None
     return found
 
 
-def from_streaks(photo: Photo, region: Box, device: torch.device) -> Generator[None, None, Survey | None]:
+def from_streaks(scales: Sequence[int], evidence_at: Callable[[int], Evidence]) -> Generator[None, None, Survey | None]:
     """A start from the streaks of small lamps, whose thin lines can make a shaken photo look sharp.
 
     Letters and railings also make alike marks, so the proposer has to keep their shape and be sure of it.
     """
     best, highest = None, STREAK_ODDS
-    for scale in scales(photo):
-        evidence = Evidence.around(photo, region, scale, SURVEY_SIDE, device)
+    for evidence in map(evidence_at, scales):
         if (streak := common_streak(evidence, proposer.SIZE)) is None:
             continue
-        start = torch.tensor(streak, device=device)[None]
+        start = torch.tensor(streak, device=evidence.counts.device)[None]
         for drawing, odds in drawings(evidence, start, PROPOSER_ROUNDS - 1):  # noqa: B007
             yield None
             if odds < STREAK_ODDS / 2:

@@ -47,7 +47,7 @@ class Actions:
         self.find = action("&Find shake", "auto-fix", "Ctrl+F", "Search the region afresh")
         self.refine = action("&Refine", "target", "Ctrl+R", "Search on from this path, leaving pinned points alone")
         self.stop = action("&Stop", "stop", "Esc", "Stop the search or the export, or put the tool down")
-        self.best = action("&Back to best", "star-outline", "Ctrl+B", "Return to the path that has fitted best")
+        self.best = action("&Back to best", "star-outline", "Ctrl+B", "Return to the path that is rated best")
         self.draw = action("&Draw", "draw", "D", "Draw the path freehand", True)
         self.trace = action(
             "&Trace a streak", "flare", "T", "Click a lamp's streak in the photo to copy its path", True
@@ -72,7 +72,11 @@ class Actions:
         self.remove_region = action(
             "Re&move region", "minus-box-outline", "", "Click a region of the roll to remove it", True
         )
-        self.protect = action("&Brush", "brush", "M", "Paint where the photo should only be denoised", True)
+        self.protect = action("Pro&tect", "brush", "M", "Paint where the photo should only be denoised", True)
+        self.deblur_here = action("&Deblur here", "brush-variant", "Shift+M", "Paint where to deblur after all", True)
+        self.denoised_parts = action(
+            "&Show denoised parts", "texture-box", "V", "Tint the parts that are only denoised", True
+        )
         self.unprotect = action("&Erase", "eraser", "E", "Rub out what you have painted", True)
         self.clear_protection = action("&Clear", "close", "", "Remove all that you have painted")
 
@@ -101,7 +105,8 @@ class Actions:
             self.add_region: "Click a part with edges in several directions",
             self.remove_region: "Click the region to remove",
             self.protect: "Paint what should only be denoised. Esc puts the brush down",
-            self.unprotect: "Paint what should be deblurred again. Esc puts the eraser down",
+            self.deblur_here: "Paint what should be deblurred after all. Esc puts the brush down",
+            self.unprotect: "Rub out what you have painted. Esc puts the eraser down",
         }
         """For each tool that works on the photo."""
         self.tools = [self.draw, *self.prompts]
@@ -125,7 +130,7 @@ class Actions:
             "&Path": [[self.draw, self.trace], [self.next_point, self.previous_point, *self.on_points], self.on_path],
             "F&rame": [
                 [self.grid, self.add_region, self.remove_region],
-                [self.protect, self.unprotect, self.clear_protection],
+                [self.denoised_parts, self.protect, self.deblur_here, self.unprotect, self.clear_protection],
             ],
             "&Help": [[self.shortcuts, self.about]],
         }

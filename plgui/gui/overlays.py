@@ -69,10 +69,12 @@ def draw_strokes(painter: QPainter, viewport: Viewport, room: QRectF, strokes: S
         brush.setRenderHint(QPainter.RenderHint.Antialiasing)
         brush.translate(viewport.to_widget(viewport.frame).topLeft())
         brush.scale(viewport.scale, viewport.scale)
-        for points, radius, erases in strokes:
+        for points, radius, erases, deblurs in strokes:
             modes, round_ends = QPainter.CompositionMode, (Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
             brush.setCompositionMode(modes.CompositionMode_Clear if erases else modes.CompositionMode_SourceOver)
-            brush.setPen(QPen(QColor(theme.BLUE), 2 * radius, Qt.PenStyle.SolidLine, *round_ends))
+            brush.setPen(
+                QPen(QColor(theme.GREEN if deblurs else theme.BLUE), 2 * radius, Qt.PenStyle.SolidLine, *round_ends)
+            )
             line = QPolygonF([QPointF(x + 0.5, y + 0.5) for x, y in points])
             brush.drawPoint(line.first())
             brush.drawPolyline(line)

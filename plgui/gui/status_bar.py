@@ -39,6 +39,8 @@ class StatusBar(QStatusBar):
             self.photons.setText(f"{count:,.{int(count < 10)}f} photons per pixel")
             method, solver = session.edits.method.name, session.edits.adjustments.solver
             unusual = [names[name] for names, name in ((METHODS, method), (SOLVERS, solver)) if name != "default"]
+            if (left_out := session.preview.share_denoised) >= 0.005:
+                unusual.append(f"{left_out:.0%} only denoised (V shows where)")
             self.method.setText(", ".join(unusual))
 
     def _activity(self, session: Session) -> tuple[str, float | None]:

@@ -10,7 +10,6 @@ from plgui.gui.panels.frame_panel import FramePanel
 from plgui.gui.state.picking import Picking
 from plgui.gui.state.rendering import View
 from plgui.gui.state.session import Session
-from plgui.photo.adjustments import Stroke
 
 PICK_SLACK = 8
 """In the screen's pixels."""
@@ -26,6 +25,7 @@ class Tools(QObject):
         for signal in (
             actions.region.triggered,
             actions.grid.triggered,
+            actions.denoised_parts.triggered,
             actions.view_group.triggered,
             panel.size_row.slider.valueChanged,
             panel.size_row.reset_asked,
@@ -52,11 +52,10 @@ class Tools(QObject):
         view = next((view for view, action in actions.views.items() if action.isChecked()), View.RESULT)
         actions.views[view].setChecked(True)
         prompt = next((text for tool, text in actions.prompts.items() if tool.isChecked()), "")
-        painting = actions.protect.isChecked() or actions.unprotect.isChecked()
-        brush = Stroke((), self._panel.size_row.slider.value(), actions.unprotect.isChecked()) if painting else None
+        brush = self._panel.brush()
         if self._glancing or actions.trace.isChecked():
             view = View.ORIGINAL
-        self._session.preview.show_view(view)
+        self._session.preview.show_view(view, tinted=actions.denoised_parts.isChecked() or brush is not None)
         self._canvas.show_overlays(view, actions.region.isChecked(), actions.grid.isChecked(), prompt, brush)
         self._show_marks()
 

@@ -35,6 +35,8 @@ class Stroke(NamedTuple):
     points: tuple[tuple[float, float], ...]
     radius: float
     erases: bool = False
+    deblurs: bool = False
+    """In place of protecting, it deblurs where plgui itself would only denoise."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.interruption import check_in
+from plgui.runtime.weights import chosen_weights, using_weights
 
 if TYPE_CHECKING:
     from plgui.photo.model import Photo
@@ -38,7 +39,7 @@ class Reader:
             if self._asked is not None or self._process.poll() is not None:
                 self._stop()
                 self._start()
-            self._asked = path, self._listener.submit(self._exchange, self._process, path)
+            self._asked = path, self._listener.submit(self._exchange, self._process, path, chosen_weights())
 
     def read(self, path: Path) -> "Photo":
         self.ask_for(path)
@@ -80,11 +81,11 @@ class Reader:
             pass
 
     @staticmethod
-    def _exchange(process: "subprocess.Popen[bytes]", path: Path) -> "Photo | PlguiError":
+    def _exchange(process: "subprocess.Popen[bytes]", path: Path, weights: list[Path]) -> "Photo | PlguiError":
         assert process.stdin
         assert process.stdout
         try:
-            pickle.dump(path, process.stdin)
+            pickle.dump((path, weights), process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -100,9 +101,10 @@ def _serve() -> None:
     from plgui.photo.reading import read_photo
 
     while True:  # Until the pipe is closed, and loading fails.
-        path = pickle.load(sys.stdin.buffer)
+        path, weights = pickle.load(sys.stdin.buffer)
         try:
-            pickle.dump(read_photo(path), answers, pickle.HIGHEST_PROTOCOL)
+            with using_weights(weights):
+                pickle.dump(read_photo(path), answers, pickle.HIGHEST_PROTOCOL)
         except PlguiError as error:
             pickle.dump(error, answers)
         answers.flush()

@@ -53,6 +53,8 @@ class Photo:
     uncropped: Box | None = None
     """Where the whole sensor lies, if the file's own crop has been applied."""
     metadata: Metadata = field(default_factory=Metadata)
+    whole_mean: float | None = None
+    """For a part of a photo, the mean of all of it, so that all parts are filtered alike."""
 
     @property
     def frame(self) -> Box:
@@ -78,7 +80,7 @@ class Photo:
 
     @cached_property
     def mean(self) -> float:
-        return max(float(self.samples.mean(dtype=np.float64)), 0.0)
+        return self.whole_mean or max(float(self.samples.mean(dtype=np.float64)), 0.0)
 
     @cached_property
     def white(self) -> float:
@@ -136,9 +138,9 @@ class Photo:
     def miniature(self, box: Box, factor: int) -> "Photo":
         """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""
         averaged = factor**2 * self.samples.shape[2] / self.colours
-        noise = Noise(self.noise.photons * averaged, self.noise.read * averaged, self.noise.processed)
-        shading = self.shading and self.shading.within(box, factor)
-        return replace(self, samples=self.reduced(factor, box), noise=noise, tile=None, alpha=None, shading=shading)
+        noise = replace(self.noise, photons=self.noise.photons * averaged, read=self.noise.read * averaged)
+        samples, shading = self.reduced(factor, box), self.shading and self.shading.within(box, factor)
+        return replace(self, samples=samples, noise=noise, tile=None, alpha=None, shading=shading, whole_mean=self.mean)
 
     def cropped(self, box: Box) -> "Photo":
         samples, shading = self.samples[box.rows, box.columns].copy(), self.shading and self.shading.within(box)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plgui.photo.censoring import uncensored
+from plgui.photo.grain import grain_share
 from plgui.photo.mosaic import repeated
 from plgui.runtime.arrays import Array
 
@@ -34,6 +35,8 @@ CORRELATED = 1.8
 """Noise counts as processed once it is this much stronger in coarse detail than in fine."""
 SMOOTHED_AWAY = 1.6
 """Processing weakens even the coarse grain by about this much. Too low a level is the worse mistake."""
+AGREED_SHARE = 0.5
+"""The blocks' figure is the more exact, so it stands if the network finds at least this share of it."""
 
 SHADING, FINE = 0.1, 0.6
 """Of a block's patterns from smoothest to roughest, those before the first share say nothing of its texture, and
@@ -54,6 +57,8 @@ class Noise:
     """Whether demosaicing or compression has correlated it. `photons` then describes its coarse grain."""
     given: bool = False
     """Whether the user stated the photons."""
+    present: float = 1.0
+    """The variance that is really there, over the least that any picture is treated as having."""
 
 
 def measure_noise(
@@ -63,12 +68,14 @@ def measure_noise(
     compressed: bool = False,
     floor: float = -math.inf,
     profile: tuple[float, float] | None = None,
+    eight_bit: bool = False,
 ) -> Noise:
     """Measure a photo's (height, width, planes) samples, which were cut off at `floor` and at `clip`.
 
     Each block is split into orthogonal patterns, from smooth to rough. White noise puts independent shares in them, so
     the blocks with the least coarse detail can be picked without bias, and their fine detail is the noise. `profile`
-    is the slope and intercept that the file states.
+    is the slope and intercept that the file states. An `eight_bit` picture is processed however clean its grain, being
+    too coarse and too curved to be a sensor's own.
     """
     planes = samples.shape[2]
     # The colours of a bitmap share much of their noise, so it is measured on their mean, as the search sees them.
@@ -84,13 +91,19 @@ def measure_noise(
         processed |= coarse_gain * level + coarse_dark > CORRELATED * (gain * level + dark)
         if processed:
             gain, dark = SMOOTHED_AWAY * coarse_gain, SMOOTHED_AWAY * coarse_dark
-    gain, dark = planes * gain, planes * dark
+    share = 1.0
+    if tile is None and (processed or eight_bit):
+        # A clean picture has no flat blocks but blank ones, and its finest texture is then measured as noise.
+        share = grain_share(samples, clip if clip < math.inf else float(samples.max()) + 1e-12, gain, dark)
+    present = planes * share * (gain * level + dark)
+    scale = planes * min(1, share * (1 + share / AGREED_SHARE))
+    gain, dark = scale * gain, scale * dark
     if profile and 1 / AGREEMENT < (gain * level + dark) / (profile[0] * level + profile[1]) < AGREEMENT:
         gain, dark = profile
     most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN
     # Where the noise hardly grows with the light, a floor on the gain keeps counts in the range that the solver knows.
     gain = max(gain, level / most, float(np.sqrt(dark)) / 6)
-    return Noise(1 / gain, dark / gain**2, bool(processed))
+    return Noise(1 / gain, dark / gain**2, bool(processed or eight_bit), present=float(present * most / level**2))
 
 
 def _fit_line(image: Array, used: Array, floor: float, clip: float) -> tuple[float, float]:

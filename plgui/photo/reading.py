@@ -71,4 +71,4 @@ def photo_of_array(image: Array, photons: float | None) -> Photo:
 def with_photons(photo: Photo, photons: float) -> Photo:
     """The photo with its count at value 1 set by the user, and the measured noise in the dark unchanged."""
     scale = photons / photo.noise.photons
-    return replace(photo, noise=replace(photo.noise, photons=photons, read=photo.noise.read * scale**2, given=True))
+    return replace(photo, noise=Noise(photons, photo.noise.read * scale**2, photo.noise.processed, given=True))

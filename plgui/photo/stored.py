@@ -1,6 +1,6 @@
 """A bitmap as its file holds it, and the way from there to linear light."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import imagecodecs
 import numpy as np
@@ -43,9 +43,7 @@ def photo_of(stored: Stored) -> Photo:
     except imagecodecs.CmsError as error:
         raise PlguiError("its colour profile is damaged") from error
     clip = max(float(samples.max()), 1.0)
-    noise = measure_noise(samples, None, clip, stored.compressed)
-    if 1 < stored.white <= 255:  # However clean its grain, it is too coarse and too curved to be a sensor's own.
-        noise = replace(noise, processed=True)
+    noise = measure_noise(samples, None, clip, stored.compressed, eight_bit=1 < stored.white <= 255)
     alpha = alpha if alpha is not None and alpha.min() < 1 else None
     orientation = Orientation.from_exif(stored.orientation)
     return Photo(

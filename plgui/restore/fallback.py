@@ -8,8 +8,7 @@ from typing import TypeVar
 import torch
 
 from plgui.photo.orientation import Box
-from plgui.restore.grid import halves, joined
-from plgui.runtime.arrays import Array
+from plgui.restore.grid import halves
 
 Item = TypeVar("Item")
 CPU = torch.device("cpu")
@@ -17,7 +16,9 @@ SMALLEST_SIDE = 192
 """Below this, most of a tile's memory goes to its halo."""
 
 
-def in_pieces(work: Callable[[Box, torch.device], Array], box: Box, device: torch.device) -> Array:
+def in_pieces(
+    work: Callable[[Box, torch.device], Item], box: Box, device: torch.device, join: Callable[[Box, list[Item]], Item]
+) -> Item:
     """What `work` makes of the box, which is halved for as long as it does not fit."""
     try:
         return work(box, device)
@@ -29,7 +30,7 @@ def in_pieces(work: Callable[[Box, torch.device], Array], box: Box, device: torc
         _say("The GPU is out of memory, so plgui is using the slower CPU.")
         return work(box, CPU)
     _say("The GPU is short of memory, so plgui is using smaller tiles.")
-    return joined(box, [in_pieces(work, half, device) for half in halves(box)])
+    return join(box, [in_pieces(work, half, device, join) for half in halves(box)])
 
 
 def or_on_the_cpu(steps: Callable[[torch.device], Iterator[Item]], device: torch.device) -> Iterator[Item]:

@@ -16,7 +16,7 @@ TILE = 864
 CELL_DRIFT, SMALLEST_CELL = 0.9, 112
 """By how many pixels a roll may move the path from one cell to the next. Less is more exact, and much slower."""
 FEATHER = 16
-"""Cells fade into each other over twice this many pixels."""
+"""Tiles and cells fade into each other over twice this many pixels."""
 
 
 def tile_grid(frame: Box) -> list[Box]:
@@ -24,6 +24,11 @@ def tile_grid(frame: Box) -> list[Box]:
     width, height = (aligned(side / math.ceil(side / TILE)) for side in (frame.width, frame.height))
     corners = ((left, top) for top in range(0, frame.height, height) for left in range(0, frame.width, width))
     return [Box(left, top, width, height).overlap(frame) for left, top in corners]
+
+
+def overlapping(tile: Box, frame: Box) -> Box:
+    """What is restored for a tile: enough more to fade it into its neighbours."""
+    return tile.grown(FEATHER).overlap(frame)
 
 
 def halves(box: Box) -> tuple[Box, Box]:
@@ -66,8 +71,14 @@ def _strips(wanted: slice, length: int, side: float) -> Iterator[tuple[int, floa
     step = aligned(length / math.ceil(length / side))
     for start in range(0, length, step):
         stop = min(start + step, length)
-        pixels = np.arange(max(start - FEATHER, wanted.start), min(stop + FEATHER, wanted.stop), dtype=np.float32)
-        rising = ((pixels + 0.5 - start) / (2 * FEATHER) + 0.5).clip(0, 1) if start else 1
-        falling = ((pixels + 0.5 - stop) / (2 * FEATHER) + 0.5).clip(0, 1) if stop < length else 0
-        if len(pixels):
-            yield int(pixels[0]), (start + stop) / 2, np.ones_like(pixels) * rising - falling
+        part = slice(max(start - FEATHER, wanted.start), min(stop + FEATHER, wanted.stop))
+        if part.start < part.stop:
+            yield part.start, (start + stop) / 2, fade(part, slice(start, stop), length)
+
+
+def fade(wanted: slice, own: slice, length: int) -> Array:
+    """Along one axis of a frame: the weights of a tile or a cell, which with its neighbours' sum to 1."""
+    pixels = np.arange(wanted.start, wanted.stop, dtype=np.float32) + 0.5
+    rising = ((pixels - own.start) / (2 * FEATHER) + 0.5).clip(0, 1) if own.start else 1
+    falling = ((pixels - own.stop) / (2 * FEATHER) + 0.5).clip(0, 1) if own.stop < length else 0
+    return np.ones_like(pixels) * rising - falling

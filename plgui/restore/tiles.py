@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -11,10 +12,11 @@ from torch import Tensor
 from plgui.photo.adjustments import UNADJUSTED, Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.brush import protection
+from plgui.restore.brush import painted
 from plgui.restore.fallback import in_pieces
-from plgui.restore.grid import TILE, cells, halves, joined
-from plgui.restore.solution import Solution, solve
+from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping
+from plgui.restore.guard import harmed
+from plgui.restore.solution import Solution, halo_for, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
 from plgui.shake.model import STEADY, Shake
@@ -23,23 +25,52 @@ GPU_FEEDERS = 3
 """Tiles under way at once on a GPU, so that it need not wait while the CPU cuts out one and develops another."""
 RESIDUAL_BLUR = 1.2
 """Averages the residual's noise down, so that what the kernel fails to explain stands out."""
+CLEAN = 0.02, 0.15
+"""With less than the first share of the noise that the solver assumes, a picture is left as it is."""
+
+Made = TypeVar("Made")
+
+
+class Restored(NamedTuple):
+    scene: Array
+    """(height, width, colours) sensor values."""
+    denoised: Array | None
+    """(height, width, 1): the share of each pixel that the judge or the brush has kept from deblurring, if any."""
 
 
 def restore(photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED) -> Array:
     """The scene inside `box`, as (height, width, colours) sensor values."""
-    return photo.unshaded(in_pieces(partial(_restored, photo, shake, adjustments), box, device), box)
+    return restored(photo, shake, box, device, adjustments).scene
 
 
-def tiles(work: Callable[[Box], Array], boxes: Sequence[Box], device: torch.device) -> Iterator[tuple[Box, Array]]:
+def restored(
+    photo: Photo,
+    shake: Shake,
+    box: Box,
+    device: torch.device,
+    adjustments: Adjustments = UNADJUSTED,
+    halo: int | None = None,
+) -> Restored:
+    scene, denoised = in_pieces(partial(_restored, photo, shake, adjustments, halo), box, device, _joined)
+    return Restored(photo.unshaded(scene, box), denoised)
+
+
+def restored_tile(photo: Photo, shake: Shake, tile: Box, device: torch.device, adjustments: Adjustments) -> Restored:
+    """For the tile's `overlapping` box. The overlap fades out, so it can be part of the halo and cost nothing."""
+    halo = halo_for(shake) - FEATHER if tile != photo.frame and shake.angles is None else None
+    return restored(photo, shake, overlapping(tile, photo.frame), device, adjustments, halo)
+
+
+def tiles(work: Callable[[Box], Made], boxes: Sequence[Box], device: torch.device) -> Iterator[tuple[Box, Made]]:
     """What `work` makes of each box, several at a time, in the order in which they finish."""
-    for index, values in as_finished(work, boxes, MOST_WORKERS if device.type == "cpu" else GPU_FEEDERS):
-        yield boxes[index], values
+    for index, made in as_finished(work, boxes, MOST_WORKERS if device.type == "cpu" else GPU_FEEDERS):
+        yield boxes[index], made
 
 
-def at_once(work: Callable[[Box], Array], box: Box, device: torch.device) -> Array:
+def at_once(work: Callable[[Box], Restored], box: Box, device: torch.device) -> Restored:
     """What `work` makes of one box, as soon as can be. Halves cost more halo, but keep two cores wholly busy."""
     if device.type == "cpu" and workers_for(2) == 2 and max(box[2:]) > TILE:
-        return joined(box, side_by_side(work, halves(box)))
+        return _joined(box, side_by_side(work, halves(box)))
     return work(box)
 
 
@@ -47,70 +78,84 @@ def residual(
     photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments = UNADJUSTED
 ) -> Array:
     """(height, width, 1): y - k * x, smoothed, in standard deviations. With the right kernel it is featureless."""
-    grey = in_pieces(partial(_deviations, photo, shake, adjustments), box, device)
+    grey = in_pieces(partial(_deviations, photo, shake, adjustments), box, device, joined)
     return np.asarray(cv2.GaussianBlur(grey, (0, 0), RESIDUAL_BLUR) * (2 * np.pi**0.5 * RESIDUAL_BLUR))[..., None]
 
 
 @torch.inference_mode()
-def _restored(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, device: torch.device) -> Array:
+def _restored(
+    photo: Photo, shake: Shake, adjustments: Adjustments, halo: int | None, box: Box, device: torch.device
+) -> Restored:
     balance = torch.tensor(photo.white_balance[: photo.colours], device=device)[:, None, None]
 
-    def picture(solution: Solution) -> Tensor:
+    def picture(solution: Solution) -> Array:
         scene = solution.cut(solution.scene)
         if adjustments.strength < 1:
             scene = torch.lerp(solution.cut(solution.reblurred), scene, adjustments.strength)
         if adjustments.grain:
             grain = (solution.residual() * balance).sum(0) / solution.cut(solution.observation.seen).sum(0)
             scene = scene + adjustments.grain * grain / balance
-        return scene * solution.unit
+        return _interleaved(scene * solution.unit)
 
-    def guarded(solution: Solution) -> Tensor:
-        """With one more plane, for the share that is to be denoised instead. An exact kernel is wholly trusted."""
-        # The guard knows only the default solver's mistakes.
-        watched = solution.doubt and adjustments.solver == "default"
-        scene, share = picture(solution), solution.unexplained() if watched else None
-        trust = min(1, 2 - adjustments.strength)
-        return torch.cat([scene, torch.zeros_like(scene[:1]) if share is None else trust * share])
+    def denoised(place: Box, halo: int | None = None) -> Array:
+        """The solver takes any photo to be a little noisy, so a cleaner one gets only a share of its changes."""
+        noise, samples = photo.noise.present * adjustments.noise_reduction**2, photo.samples[place.rows, place.columns]
+        share = 1 if photo.tile is not None else float(np.interp(noise, CLEAN, (0, 1)))
+        if not share:
+            return samples.copy()
+        scene = picture(solve(photo, STEADY, place, device, adjustments, halo))
+        return scene if share == 1 else samples + share * (scene - samples)
 
-    planes = _blended(photo, shake, box, device, adjustments, guarded)
-    scene, share = np.ascontiguousarray(planes[..., :-1]), planes[..., -1:]
-    if shake.kernel.size > 1 and (painted := protection(adjustments.protected, box)) is not None:
-        share = np.maximum(share, painted)
-    for part, weights in _islands(share):
+    if shake.kernel.size == 1:
+        return Restored(denoised(box, halo), None)
+    # An exact kernel is wholly trusted, and the judge knows only the default solver's mistakes.
+    watch = min(1, 2 - adjustments.strength) * (shake.doubt > 0 and adjustments.solver == "default")
+    scene = share = None
+    for part, local, weights in cells(shake, box, photo.frame):
+        solution = solve(photo, local, part, device, adjustments, halo)
+        scene = _added(scene, picture(solution), weights, part, box)
+        if watch and (harm := harmed(photo, local, part, device, solution)) is not None:
+            share = _added(share, watch * harm, weights, part, box)
+    assert scene is not None
+    share = painted(adjustments.protected, box, share)
+    for part, weights in () if share is None else _islands(share):
         place, within = part._replace(left=box.left + part.left, top=box.top + part.top), (part.rows, part.columns)
-        scene[within] += weights * (_blended(photo, STEADY, place, device, adjustments, picture) - scene[within])
-    return scene
+        scene[within] += weights * (denoised(place) - scene[within])
+    return Restored(scene, share)
 
 
 @torch.inference_mode()
 def _deviations(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, device: torch.device) -> Array:
-    def deviations(solution: Solution) -> Tensor:
+    whole = None
+    for part, local, weights in cells(shake, box, photo.frame):
+        solution = solve(photo, local, part, device, adjustments)
         photons = solution.unit * photo.noise.photons
         variance = photons * solution.cut(solution.reblurred).clamp(min=0) + photo.noise.read + 0.5
         samples = solution.cut(solution.observation.seen).sum(0, keepdim=True)
-        return (photons * solution.residual() * variance.rsqrt()).sum(0, keepdim=True) * samples.rsqrt()
-
-    return _blended(photo, shake, box, device, adjustments, deviations)
-
-
-def _blended(
-    photo: Photo,
-    shake: Shake,
-    box: Box,
-    device: torch.device,
-    adjustments: Adjustments,
-    planes_of: Callable[[Solution], Tensor],
-) -> Array:
-    """(height, width, planes): what is made of each cell's solution, with the cells faded into each other."""
-    whole = np.zeros(0, np.float32)
-    for part, local, weights in cells(shake, box, photo.frame):
-        values = cv2.merge(list(planes_of(solve(photo, local, part, device, adjustments)).cpu().numpy()))
-        if weights is None:
-            return np.atleast_3d(values)
-        values, place = weights * np.atleast_3d(values), part.within(box)
-        whole = whole if whole.size else np.zeros((box.height, box.width, values.shape[2]), np.float32)
-        whole[place.rows, place.columns] += values
+        deviations = (photons * solution.residual() * variance.rsqrt()).sum(0, keepdim=True) * samples.rsqrt()
+        whole = _added(whole, _interleaved(deviations), weights, part, box)
+    assert whole is not None
     return whole
+
+
+def _interleaved(planes: Tensor) -> Array:
+    return np.atleast_3d(cv2.merge(list(planes.cpu().numpy())))
+
+
+def _added(whole: Array | None, values: Array, weights: Array | None, part: Box, box: Box) -> Array:
+    """The box's values so far, with those of one more cell faded in."""
+    if weights is None:
+        return values
+    whole = np.zeros((box.height, box.width, values.shape[2]), np.float32) if whole is None else whole
+    whole[part.within(box).rows, part.within(box).columns] += weights * values
+    return whole
+
+
+def _joined(box: Box, parts: Sequence[Restored]) -> Restored:
+    scene = joined(box, [part.scene for part in parts])
+    if all(part.denoised is None for part in parts):
+        return Restored(scene, None)
+    return Restored(scene, joined(box, [0 * each[..., :1] if share is None else share for each, share in parts]))
 
 
 def _islands(share: Array) -> Iterator[tuple[Box, Array]]:

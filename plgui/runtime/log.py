@@ -23,10 +23,11 @@ def explained(error: BaseException, subject: str) -> str:
     if isinstance(error, MemoryError) or "allocate memory" in str(error):
         return f"There is not enough memory for {subject}."
     cause = str(error).strip().partition("\n")[0]
-    return f"Something went wrong with {subject} ({type(error).__name__}: {cause}). {_logged(error)}"
+    return f"Something went wrong with {subject} ({type(error).__name__}: {cause}). {logged(error)}"
 
 
-def _logged(error: BaseException) -> str:
+def logged(error: BaseException) -> str:
+    """Write its details to the log, and say where they are."""
     path = log_file()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     import torch
     from torch import nn
 
+    from plgui.runtime.arrays import Array
+
 Model = TypeVar("Model", bound="nn.Module")
 
 OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
 KTNS = "ktn", "ktn-4", "ktn-6"
-RECIPES = "solver-grey", "solver-colour", "scout", "proposer", "corrector", "guard", *KTNS, *OF_ANY_WIDTH
+RECIPES = "solver-grey", "solver-colour", "scout", "proposer", "corrector", "judge", "grain", *KTNS, *OF_ANY_WIDTH
 WIDTHS = range(4, 129)
 
 
@@ -43,6 +45,8 @@ class WeightFile:
         except (OSError, SafetensorError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "it is not a whole safetensors file"
             raise PlguiError(f"Cannot use the weights in {path}: {cause}.") from error
+        if recipe == "guard":
+            raise PlguiError(f"Cannot use the weights in {path}: the judge has replaced the guard, so train a judge.")
         if recipe not in RECIPES or not (width is None or (recipe in OF_ANY_WIDTH and width in WIDTHS)):
             raise PlguiError(f"Cannot use the weights in {path}: plgui train did not make them.")
         return cls(path, recipe, width, changed)
@@ -67,7 +71,26 @@ def using_weights(paths: Iterable[Path]) -> Iterator[None]:
 
 def trained(recipe: str, network: Callable[..., Model], device: "torch.device", *arguments: object) -> Model:
     """`network(*arguments)` with that recipe's weights, ready to use."""
-    return _loaded(_chosen.get({}).get(recipe) or _shipped(recipe), network, arguments, device)  # type: ignore[return-value]
+    return _loaded(_file_of(recipe), network, arguments, device)  # type: ignore[return-value]
+
+
+def arrays_of(recipe: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, "Array"]:
+    """For a network that runs without torch. It has dense `layers`, each with so many inputs and outputs."""
+    import numpy as np
+    from safetensors.numpy import load_file
+
+    path = _file_of(recipe).path
+    arrays = {name: array.astype(np.float32) for name, array in load_file(path).items()}
+    shapes = {f"{name}.weight": sides[::-1] for name, sides in layers.items()}
+    shapes |= {f"{name}.bias": sides[1:] for name, sides in layers.items()}  # type: ignore[misc]
+    if {name: array.shape for name, array in arrays.items() if np.isfinite(array).all()} != shapes:
+        raise PlguiError(f"Cannot use the weights in {path}: they do not fit the {recipe}.")
+    return arrays
+
+
+def chosen_weights() -> list[Path]:
+    """The files that `using_weights` was given, for another process to use too."""
+    return [file.path for file in _chosen.get({}).values()]
 
 
 def channels_last(model: Model) -> Model:
@@ -82,6 +105,10 @@ def save_weights(model: "nn.Module", path: Path, label: Mapping[str, str]) -> No
 
     with replacing(path) as file:
         file.write(save({name: part.cpu().half().contiguous() for name, part in model.state_dict().items()}, {**label}))
+
+
+def _file_of(recipe: str) -> WeightFile:
+    return _chosen.get({}).get(recipe) or _shipped(recipe)
 
 
 @cache

@@ -2,15 +2,20 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
-from plgui.shake.model import Shake
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import FAINTEST, THICKNESS, kernel_of
+
+TUNING_OUTLASTS = 0.15
+"""Nothing is left of fine-tuning once this share of the kernel's light has moved."""
 
 
 def with_path(shake: Shake, points: Array) -> Shake:
-    """With the same thickness and roll. Fine-tuning is kept only if the path's shape is."""
+    """With the same thickness, roll and uncertainty."""
     old, angles = shake.key_points, shake.angles
     if old is not None and old.shape == points.shape:
         if np.ptp(points - old, axis=0).max() < 1e-3:
@@ -22,7 +27,32 @@ def with_path(shake: Shake, points: Array) -> Shake:
             angles = factor * angles
     elif angles is not None:
         angles = trajectory.resampled(angles, len(points))
-    return Shake.along(points, angles, shake.thickness)
+    return redrawn(shake, points, angles, shake.thickness)
+
+
+def redrawn(shake: Shake, points: Array, angles: Array | None, thickness: float) -> Shake:
+    """A small change to the path is a small change to the kernel: fine-tuning fades as the line moves from under it."""
+    new = Shake.along(points, angles, thickness)
+    if shake.key_points is None:
+        return new
+    old = kernel_of(shake.key_points, shake.thickness)
+    if new.angles is None and shake.angles is None and not np.array_equal(old, shake.kernel):
+        side = max(*shake.kernel.shape, len(old), len(new.kernel))
+        tuned, before, after = (_padded(kernel, side) for kernel in (shake.kernel, old, new.kernel))
+        moved = np.abs(cv2.GaussianBlur(after - before, (0, 0), 1)).sum() / 2
+        if moved < TUNING_OUTLASTS:
+            kernel = (after + (1 - moved / TUNING_OUTLASTS) * (tuned - before)).clip(0)
+            kernel[kernel < FAINTEST * kernel.max()] = 0
+            new = replace(new, kernel=kernel / kernel.sum())
+    return replace(new, doubt=shake.doubt)
+
+
+def with_thickness(shake: Shake, thickness: float) -> Shake:
+    """With no path, it is a disc of misfocus."""
+    if shake.key_points is not None:
+        return redrawn(shake, shake.key_points, shake.angles, thickness)
+    dot = Shake.along(np.zeros((2, 2), np.float32), thickness=thickness)
+    return replace(dot, key_points=None) if thickness > THICKNESS else STEADY
 
 
 def sweep_of(angles: Array) -> float:
@@ -34,3 +64,7 @@ def with_sweep(angles: Array, sweep: float) -> Array:
     """The same course of angles, scaled; or an even one, if they are all alike."""
     course = angles if np.ptp(angles) else np.linspace(-1, 1, len(angles))
     return np.asarray(course * (sweep / sweep_of(course)), np.float32)
+
+
+def _padded(kernel: Array, side: int) -> Array:
+    return np.pad(kernel, [((side - length) // 2,) * 2 for length in kernel.shape])

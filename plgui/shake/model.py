@@ -67,13 +67,6 @@ class Shake:
         thickness = reduced_thickness(self.thickness, factor)
         return replace(self, kernel=reduced_kernel(self.kernel, factor), key_points=path, thickness=thickness)
 
-    def with_thickness(self, thickness: float) -> "Shake":
-        """Drawn afresh, without any fine-tuning. With no path, it is a disc of misfocus."""
-        if self.key_points is not None:
-            return replace(self, kernel=kernel_of(self.key_points, thickness), thickness=thickness)
-        dot = Shake.along(np.zeros((2, 2), np.float32), thickness=thickness)
-        return replace(dot, key_points=None) if thickness > THICKNESS else STEADY
-
 
 STEADY = Shake(np.ones((1, 1), np.float32))
 """No shake: restoring with it only denoises."""

@@ -2,22 +2,19 @@
 
 import math
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from plgui.runtime.arrays import Array
+from plgui.runtime.arrays import Array, Values
 from plgui.shake import trajectory
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-Values = TypeVar("Values", Array, "Tensor")
 
 THICKNESS = 0.6
 """Standard deviation of the path's cross-section, in pixels. Thinner aliases; thicker over-sharpens."""
 
 SHARING = 0.38
+
+FAINTEST = 1e-4
+"""Of its peak. Without fainter traces, a fine-tuned kernel takes little room in an edit file."""
 
 MARGIN = 3
 """Pixels between the path and the kernel's border, which hold the cross-section's tails."""

@@ -25,6 +25,7 @@ STARTS, ROUNDS = 48, 24
 BENDING = 0.04
 LEAST_MISS = 0.4
 """In pixels². Among several kernels, one that is a mere dot would otherwise outweigh the rest."""
+RIDGE = 1e-5
 MOST_FITTED = 24
 LOOSEST_FIT = 0.02
 """How far a fitted path may stray from a drawn line, as a share of its extent."""
@@ -83,7 +84,10 @@ def traced_across(
             # A kernel that fits badly has less of a say, and of its two ways round only the better has any.
             say = ((misses == misses.min(1, keepdims=True)) / (misses + blur**2) ** 2)[..., None, None]
             matched = (say * pull * (nearness @ (shares.mT * places)) @ views.mT).sum((1, 2))
-            poses = refit @ np.linalg.solve((say * views @ views.mT).sum((1, 2)), matched.mT).mT
+            # Where one kernel has all the say, its shift cannot be told from a roll. The ridge then shares it out.
+            normal = (say * views @ views.mT).sum((1, 2))
+            ridge = RIDGE * normal[:, :1, :1] * np.eye(size, dtype=np.float32)
+            poses = refit @ np.linalg.solve(normal + ridge, matched.mT).mT
         return poses, misses.min(1)
 
     groups = np.array_split(poses, min(tries, math.ceil(tries * MOMENTS * places[..., 0].size / CACHED_VALUES)))

@@ -23,8 +23,9 @@ from plgui.training.captures import Capture, random_batch
 from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
 from plgui.training.errors import solver_loss
+from plgui.training.graininess import GrainRecipe
+from plgui.training.judging import JudgeRecipe
 from plgui.training.loop import Recipe
-from plgui.training.mishaps import GuardRecipe
 from plgui.training.scenes import log_uniform, read_photographs
 from plgui.training.scout import ScoutRecipe
 from plgui.training.unrolled import UnrolledRecipe
@@ -73,8 +74,8 @@ KTN_RECIPES = {"ktn": KtnRecipe(8, 7_000), "ktn-4": KtnRecipe(4, 3_500), "ktn-6"
 UNROLLED_STEPS = {"phdnet": 10_000, "denoiser": 4_000, "fionet": 8_000}
 
 
-def recipe_named(name: str, images: Path | None, width: int | None = None) -> Recipe:
-    """The recipe for `weights/NAME.safetensors`."""
+def recipe_named(name: str, images: Path | None, width: int | None = None, full_size: Path | None = None) -> Recipe:
+    """The recipe for `weights/NAME.safetensors`. `full_size` holds photographs at their cameras' own resolution."""
     if width is not None and (name not in UNROLLED or width not in WIDTHS):
         raise PlguiError(f"--width runs from {WIDTHS[0]} to {WIDTHS[-1]}, and is for {', '.join(UNROLLED)}.")
     if name in KTN_RECIPES:
@@ -82,10 +83,14 @@ def recipe_named(name: str, images: Path | None, width: int | None = None) -> Re
     if images is None:
         raise PlguiError(f"The {name} recipe needs --images, a folder of sharp JPEG or PNG photographs.")
     photographs = read_photographs(images, skip_held_out=True)
+    if full_size:  # Those get about half of the turns, however few they are.
+        native = read_photographs(full_size, skip_held_out=True)
+        photographs += native * max(1, round(len(photographs) / len(native)))
     if name in UNROLLED:
         network = partial(UNROLLED[name], width or WIDTH)
         return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
-    others = {"scout": ScoutRecipe, "proposer": ProposerRecipe, "corrector": CorrectorRecipe, "guard": GuardRecipe}
+    others = {"scout": ScoutRecipe, "proposer": ProposerRecipe, "corrector": CorrectorRecipe}
+    others |= {"judge": JudgeRecipe, "grain": GrainRecipe}
     if name in others:
         return others[name](photographs)
     return SolverRecipe(1, photographs, 45_500) if name == "solver-grey" else SolverRecipe(3, photographs, 46_500)

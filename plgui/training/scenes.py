@@ -23,7 +23,7 @@ def read_photographs(folder: Path, skip_held_out: bool = False) -> list[Array]:
     pictures = (cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB) for path in chosen)
     if photographs := [picture for picture in pictures if picture is not None]:
         return photographs
-    raise PlguiError(f"--images must be a folder of sharp JPEG or PNG photographs, and {folder} holds none.")
+    raise PlguiError(f"--images and --full-size need sharp JPEG or PNG photographs, and {folder} holds none.")
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -115,3 +115,24 @@ def test_what_is_painted_is_only_denoised_until_it_is_erased(qtbot, framing):
     np.testing.assert_array_equal(look("Ctrl+Z")[0], painted[0])
     click(framing, framing.commands.clear_protection)
     np.testing.assert_array_equal(look()[0], deblurred[0])
+
+
+def test_what_a_wrong_path_would_harm_is_shown_and_can_be_deblurred_after_all(qtbot, framing):
+    def look(*keys):
+        press(framing, *keys)
+        wait_until_idle(qtbot, framing)
+        return on_screen(framing, Box(60, 190, 50, 20)).astype(float)
+
+    right = look()
+    np.testing.assert_array_equal(look("V"), right)
+    assert "only denoised" not in framing.status.method.text()
+    framing.session.use_shake(Shake.along(PATH[:, ::-1] * np.float32([-2.5, 2.5])), "A wrong path")
+    tinted, plain, denoised = look(), look("V"), look("4")
+    assert (tinted - plain)[..., 2].mean() > 20
+    assert np.abs(plain - denoised).mean() < 1.5
+    assert "only denoised" in framing.status.method.text()
+
+    press(framing, "1", "Shift+M")
+    drag(framing.canvas, place(framing, 60, 200), (50, 0))
+    assert np.abs(look("Esc") - denoised).mean() > 4
+    assert saved(framing).adjustments.protected[0].deblurs

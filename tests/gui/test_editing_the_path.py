@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from gestures import (
@@ -12,10 +13,12 @@ from gestures import (
     press,
     wait_until_idle,
 )
-from helpers import PATH, scene
+from helpers import PATH, captured, grey_scene, scene
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from plgui.estimate.progress import TIE
+from plgui.photo import srgb
 from plgui.photo.orientation import Box
 from plgui.shake import trajectory
 from plgui.shake.renderer import kernel_of
@@ -161,15 +164,47 @@ def test_a_runner_up_is_tried_with_a_click(qtbot, window, shot):
     found, thumbnail, offered = (
         window.session.shake,
         window.panel.board.runners_up[0],
-        window.session.scores.runners_up[0],
+        window.session.scores.others[0],
     )
-    assert thumbnail.text() == f"{offered.loss.value:.3f}"
+    assert thumbnail.text() == f"{window.session.scores.gain_of(offered):+z.1f}"
+    assert "best so far" in window.panel.board.readout.text()
     QTest.mouseClick(thumbnail, LEFT)
     wait_until_idle(qtbot, window)
-    assert window.session.shake is offered.shake
+    assert window.session.shake is offered
     assert thumbnail.text() in window.panel.board.readout.text(), "both are measured the same way"
     press(window, "Ctrl+Z")
     assert window.session.shake is found
+
+
+def test_the_other_paths_outlast_refine_undo_and_reopening(qtbot, launch, window, tmp_path):
+    grey = srgb.encode(captured(grey_scene()[:176, 40:216], kernel_of(PATH), 200))
+    cv2.imwrite(str(path := tmp_path / "small.png"), (65535 * grey).astype(np.uint16))
+    open_and_settle(qtbot, window, path)
+    others, plots = window.session.edits.others, window.panel.board.plots
+    assert len(others) >= 2
+    assert window.session.scores.best.gain >= max(gain for _, gain in plots.gains.points) - TIE
+    press(window, "Ctrl+R")
+    wait_until_idle(qtbot, window)
+    assert set(others) <= set(window.session.edits.others)
+    assert "worse" not in window.panel.board.readout.text()
+    press(window, "Ctrl+Z")
+    assert window.session.edits.others == others
+    texts = [button.text() for button in window.panel.board.runners_up[: len(others)]]
+    assert window.close()
+    again = launch()
+    open_and_settle(qtbot, again, path)
+    assert [button.text() for button in again.panel.board.runners_up[: len(others)]] == texts
+    assert [float(text) for text in texts] == sorted(map(float, texts), reverse=True)
+
+
+def test_one_wild_try_does_not_flatten_the_plots(editing):
+    plots = editing.panel.board.plots
+    for curve, values, wild in ((plots.losses, (0.05, 0.04, 0.03), 90), (plots.gains, (2, 3, 4), -300)):
+        curve.forget()
+        for value in (*values, wild):
+            curve.add(None, value)
+        low, high = curve.viewRange()[1]
+        assert low < min(values) < max(values) < high < low + 12 * np.ptp(values)
 
 
 def test_undo_in_mid_drag_takes_the_drag_back_and_lets_go(editing):

@@ -21,7 +21,7 @@ from plgui.training.shots import Camera, write_dng
 
 
 def test_open_drag_refine_and_export(qtbot, window, shot, tmp_path):
-    session, view, plot = window.session, window.panel.editor, window.panel.board.loss_plot
+    session, view, plot = window.session, window.panel.editor, window.panel.board.plots.losses
     click(window, window.commands.open)
     type_file_name(window, shot.path)
     wait_until_idle(qtbot, window)

@@ -40,7 +40,7 @@ def test_moving_the_region_starts_the_plot_again(qtbot, window, shot, tmp_path):
     wait_until_idle(qtbot, window)
     assert window.session.region == canvas.region
     assert canvas.region.left - before.left == pytest.approx(towards_middle / canvas.viewport.zoom, abs=1)
-    assert len(window.panel.board.loss_plot.points) == 1
+    assert len(window.panel.board.plots.losses.points) == 1
 
 
 def shown(qtbot, window, *keys):

@@ -13,8 +13,7 @@ from plgui.gui.panels.slider_row import SliderRow
 from plgui.gui.state.session import Session
 from plgui.photo.adjustments import WIDEST_BRUSH, Stroke
 from plgui.runtime.arrays import Array
-from plgui.shake.editing import sweep_of, with_sweep
-from plgui.shake.model import Shake
+from plgui.shake.editing import redrawn, sweep_of, with_sweep
 
 SLIDER_REACH, PLOT_REACH = 60, 8
 """By how many pixels the end of the slider, and at least the top of the plot, move the frame's corners."""
@@ -27,6 +26,8 @@ class FramePanel(QWidget):
         super().__init__()
         self._session, self._actions = session, actions
         actions.grid.setIconText("Paths")
+        actions.denoised_parts.setIconText("Show")
+        actions.deblur_here.setIconText("Deblur")
         actions.remove_region.setIconText("Remove")
         self.angles = AngleEditor()
         self.roll = SliderRow("Roll", -1, 1, "how far the camera turned about its lens, clockwise")
@@ -40,11 +41,14 @@ class FramePanel(QWidget):
             self.angles,
             self.roll,
             [actions.grid, actions.add_region, actions.remove_region],
-            theme.label("Protect", "heading"),
+            theme.label("Parts that are only denoised", "heading"),
             theme.label(
-                "Paint over whatever moved by itself or shows ripples. It is then only denoised.", "hint", True
+                "plgui leaves out what the path would harm. Protect more, or paint where to deblur after all.",
+                "hint",
+                True,
             ),
-            [actions.protect, actions.unprotect, actions.clear_protection],
+            [actions.denoised_parts, actions.protect, actions.deblur_here],
+            [actions.unprotect, actions.clear_protection],
             self.size_row,
         )
         for part in parts:
@@ -82,13 +86,24 @@ class FramePanel(QWidget):
             regions.remove(min(under, key=lambda box: abs(box.middle - complex(x, y))))
             self._session.set_roll_regions(regions, "Remove a region")
 
+    def brush(self) -> Stroke | None:
+        """The one in hand, with its radius in the screen's pixels."""
+        actions = self._actions
+        protects, *modes = (tool.isChecked() for tool in (actions.protect, actions.unprotect, actions.deblur_here))
+        return Stroke((), self.size_row.slider.value(), *modes) if protects or any(modes) else None
+
     def paint(self, points: Array, radius: float) -> None:
         """Take a stroke in the upright picture."""
-        session, erases = self._session, self._actions.unprotect.isChecked()
-        assert session.opened is not None
+        session, brush = self._session, self.brush()
+        assert session.opened is not None and brush is not None
         places = session.turn.inverse.places(points, session.opened.photo.upright_frame).round(1).tolist()
-        stroke = Stroke(tuple((x, y) for x, y in places), min(max(round(radius, 1), 1.0), WIDEST_BRUSH), erases)
-        session.adjust("Erase" if erases else "Protect", protected=(*session.edits.adjustments.protected, stroke))
+        stroke = brush._replace(
+            points=tuple((x, y) for x, y in places), radius=min(max(round(radius, 1), 1.0), WIDEST_BRUSH)
+        )
+        session.adjust(
+            "Erase" if brush.erases else "Deblur here" if brush.deblurs else "Protect",
+            protected=(*session.edits.adjustments.protected, stroke),
+        )
 
     def _upright_angles(self) -> Array:
         angles = self._session.shake.angles
@@ -101,7 +116,8 @@ class FramePanel(QWidget):
 
     def _set_angles(self, angles: Array, finished: bool) -> None:
         session, to_sensor = self._session, self._session.turn.inverse
-        shake = Shake.along(to_sensor.offsets(session.key_points), to_sensor.angles(angles), session.shake.thickness)
+        path = to_sensor.offsets(session.key_points)
+        shake = redrawn(session.shake, path, to_sensor.angles(angles), session.shake.thickness)
         unchanged = np.array_equal(angles, self._upright_angles())
         session.edit_shake(session.shake if unchanged else shake, "Change the roll", finished)
 

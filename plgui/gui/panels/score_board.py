@@ -1,4 +1,4 @@
-"""How the current path compares with the best, the runners-up to try, and the plot of the losses."""
+"""How the current path compares with the best, the runners-up to try, and the plots."""
 
 from functools import partial
 
@@ -6,24 +6,26 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
+from plgui.estimate.progress import MOST_OTHERS, TIE
 from plgui.gui import images, theme
-from plgui.gui.panels.loss_plot import LossPlot
-from plgui.gui.state.scores import Score
+from plgui.gui.panels.plots import Plots
 from plgui.gui.state.session import Session
+from plgui.shake.model import Shake
 
 THUMBNAIL = 44
-MOST_RUNNERS_UP = 4
+GAINS = {5.0: "Much sharper", 2.0: "Sharper", TIE: "A little sharper", -TIE: "No gain"}
+"""In words, from each number of dB up."""
 
 
 class ScoreBoard(QWidget):
     def __init__(self, session: Session, back_to_best: QAction) -> None:
         super().__init__()
         self._session, self._back_to_best = session, back_to_best
-        self._offered: list[Score] = []
-        self.readout, self.loss_plot = theme.label(), LossPlot()
+        self._offered: list[Shake] = []
+        self.readout, self.plots = theme.label(), Plots()
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.readout.setToolTip("The reblurring loss: how far the result, shaken again, is from the photo")
-        self.runners_up = [self._thumbnail(index) for index in range(MOST_RUNNERS_UP)]
+        self.readout.setToolTip("How much better than denoising alone this path is expected to make the photo")
+        self.runners_up = [self._thumbnail(index) for index in range(MOST_OTHERS)]
         self._others = theme.label("Other\npaths", "hint")
         self._others.setFixedHeight(self.runners_up[0].sizeHint().height())
         others, comparison = QHBoxLayout(), QHBoxLayout()
@@ -39,13 +41,15 @@ class ScoreBoard(QWidget):
         layout.setSpacing(4)
         layout.addLayout(others)
         layout.addLayout(comparison)
-        layout.addWidget(self.loss_plot, 1)
+        layout.addWidget(self.plots, 1)
 
         scores = session.scores
         back_to_best.triggered.connect(lambda: session.use_shake(scores.best.shake, "Back to best"))
         scores.changed.connect(self._show_scores)
-        scores.measured.connect(self.loss_plot.add)
-        scores.cleared.connect(self.loss_plot.clear)
+        scores.measured.connect(self.plots.losses.add)
+        scores.rated.connect(self.plots.gains.add)
+        scores.cleared.connect(self.plots.losses.forget)
+        scores.cleared.connect(self.plots.gains.forget)
 
     def _thumbnail(self, index: int) -> QToolButton:
         button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -54,35 +58,39 @@ class ScoreBoard(QWidget):
         button.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
         button.setIcon(theme.icon("vector-curve"))
         button.setAccessibleName(f"Try other path {index + 1}")
-        button.setToolTip("Try this path. The number is its loss: lower is better")
+        button.setToolTip("Try this path. The number is its expected gain in dB: higher is better")
         button.clicked.connect(partial(self._try, index))
         return button
 
     def _try(self, index: int) -> None:
-        self._session.use_shake(self._offered[index].shake, "Try another path")
+        self._session.use_shake(self._offered[index], "Try another path")
 
     def _show_scores(self) -> None:
         scores = self._session.scores
-        current, best = scores.current, scores.best
-        at_best = current.shake.kernel is best.shake.kernel
-        self._back_to_best.setEnabled(best.loss is not None and not at_best)
-        if current.loss is None:
-            self.readout.setText("Loss …")
-        elif best.loss is None or current.shake.kernel.size == 1:
-            self.readout.setText(f"Loss {current.loss.value:.3f}")
+        gain, best = scores.gain_of(scores.current), scores.best
+        at_best = (
+            scores.current.kernel is best.shake.kernel or scores.current.kernel.size == best.shake.kernel.size == 1
+        )
+        self._back_to_best.setEnabled(not at_best)
+        if gain is None:
+            self.readout.setText("Rating the path…")
+        elif scores.current.kernel.size == 1:
+            self.readout.setText("Only denoised")
         else:
-            standing = "best so far" if at_best else "ties with best" if current.loss.ties_with(best.loss) else None
-            self.readout.setText(f"Loss {current.loss.value:.3f}: {standing or f'worse than {best.loss.value:.3f}'}")
-        if scores.runners_up is not self._offered:
-            self._show_runners_up(scores.runners_up)
+            words = next((words for least, words in GAINS.items() if gain >= least), "Harmful")
+            standing = "best so far" if at_best else "ties with best" if gain >= best.gain - TIE else "worse than best"
+            self.readout.setText(f"{words}, {gain:+z.1f} dB: {standing}")
+        self._show_runners_up(scores.others)
 
-    def _show_runners_up(self, offered: list[Score]) -> None:
-        self._offered = offered
+    def _show_runners_up(self, offered: list[Shake]) -> None:
         self._others.setText("Other\npaths" if offered else "")
         for index, button in enumerate(self.runners_up):
             button.setVisible(index < len(offered))
-        for button, score in zip(self.runners_up, offered, strict=False):
-            side = round(THUMBNAIL * self.devicePixelRatioF())
-            image = images.image_of_kernel(self._session.turn.image(score.shake.kernel))
-            button.setIcon(QIcon(QPixmap(image.scaled(side, side, mode=Qt.TransformationMode.SmoothTransformation))))
-            button.setText("…" if score.loss is None else f"{score.loss.value:.3f}")
+        for button, shake in zip(self.runners_up, offered, strict=False):
+            gain = self._session.scores.gain_of(shake)
+            button.setText("…" if gain is None else f"{gain:+z.1f}")
+            if offered != self._offered:
+                side, smooth = round(THUMBNAIL * self.devicePixelRatioF()), Qt.TransformationMode.SmoothTransformation
+                image = images.image_of_kernel(self._session.turn.image(shake.kernel))
+                button.setIcon(QIcon(QPixmap(image.scaled(side, side, mode=smooth))))
+        self._offered = offered

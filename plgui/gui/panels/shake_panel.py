@@ -1,4 +1,4 @@
-"""The side panel for the shake: the path and its tools, the verdict, the runners-up and the losses."""
+"""The side panel for the shake: the path and its tools, the verdict, the runners-up and their ratings."""
 
 import cmath
 import math
@@ -16,6 +16,7 @@ from plgui.gui.panels.score_board import ScoreBoard
 from plgui.gui.panels.slider_row import SliderRow
 from plgui.gui.state.session import Session
 from plgui.runtime.arrays import Array
+from plgui.shake.editing import with_thickness
 from plgui.shake.model import THICKEST, THINNEST
 from plgui.shake.renderer import THICKNESS
 
@@ -102,7 +103,7 @@ class ShakePanel(QWidget):
         session.status_changed.connect(self._show_verdict)
 
     def _set_thickness(self, thickness: float, finished: bool) -> None:
-        self._session.edit_shake(self._session.shake.with_thickness(thickness), "Change the thickness", finished)
+        self._session.edit_shake(with_thickness(self._session.shake, thickness), "Change the thickness", finished)
 
     def _show_photo(self) -> None:
         self.editor.select(None)

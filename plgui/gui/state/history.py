@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from plgui.edits.model import Edits
 from plgui.photo.orientation import Box
 
-SHAKE_FIELDS = "shake", "pinned", "verdict"
+SHAKE_FIELDS = "shake", "pinned", "verdict", "others"
 
 
 class History(QObject):

@@ -5,16 +5,15 @@ The engine is imported inside the jobs that use it, so that torch loads on a wor
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
 from plgui.edits.store import Store
-from plgui.estimate.loss import Loss
-from plgui.estimate.progress import Progress
-from plgui.estimate.region import choose_region, choose_roll_regions
+from plgui.estimate.progress import Candidate, Progress
+from plgui.estimate.region import choose_region
 from plgui.export.options import Target
 from plgui.gui.state.patch import Patch
 from plgui.photo.isolation import Reader
@@ -44,11 +43,6 @@ class Opened:
     def photo(self) -> Photo:
         return self.development.photo
 
-    @cached_property
-    def roll_regions(self) -> tuple[Box, ...]:
-        """Those that a search chooses for itself."""
-        return choose_roll_regions(self.photo)
-
 
 def once(work: Callable[[], Item]) -> Iterator[Item]:
     yield work()
@@ -74,15 +68,20 @@ def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
     yield describe(choose_device(device)), idle_gpu_warning() if device == "auto" else None
 
 
-def losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: str) -> Iterator[tuple[Shake, Loss]]:
+def loss(photo: Photo, region: Box, shake: Shake, device: str) -> Iterator[float]:
     from plgui.estimate.search import reblurring_losses
     from plgui.restore.fallback import or_on_the_cpu
     from plgui.runtime.device import choose_device
 
-    yield from or_on_the_cpu(
-        lambda processor: zip(shakes, reblurring_losses(photo, region, shakes, processor), strict=True),
-        choose_device(device),
-    )
+    for each in or_on_the_cpu(partial(reblurring_losses, photo, region, [shake]), choose_device(device)):
+        yield each.value
+
+
+def ratings(photo: Photo, shakes: Sequence[Shake], device: str) -> Iterator[Candidate | None]:
+    from plgui import pipeline
+    from plgui.runtime.device import choose_device
+
+    yield from pipeline.ratings(photo, shakes, choose_device(device))
 
 
 def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iterator[Progress]:

@@ -1,11 +1,16 @@
 """One version of the picture, as far as it has been made."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from plgui.gui.state.patch import Patch
 from plgui.gui.state.rendering import Recipe
+from plgui.photo.adjustments import Stroke
+from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import touches
+from plgui.restore.grid import overlapping
+from plgui.restore.seams import Seams
 
 MOST_PROOFS = 3
 
@@ -13,19 +18,21 @@ MOST_PROOFS = 3
 class Layer:
     """A draft is one Wiener filter; a proof is one pass of the solver over the view; tiles are the export's own."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, photo: Photo, recipe: Recipe) -> None:
+        self._photo, self.recipe = photo, recipe
         self.drafted: Recipe | None = None
         """What the last draft was asked for."""
         self._beneath: list[Patch] = []
         self.proofs: list[tuple[Box, int, Patch]] = []
         """Each with its box of the sensor, and the factor by which it is reduced."""
         self.tiles: dict[Box, Patch] = {}
+        """Each overlaps its neighbours."""
+        self._blending, self._seams = Seams(photo.frame, replaceable=True), dict[Box, Patch]()
 
     @property
     def patches(self) -> tuple[Patch, ...]:
         """In drawing order."""
-        return (*self._beneath, *(patch for _, _, patch in self.proofs), *self.tiles.values())
+        return (*self._beneath, *(patch for _, _, patch in self.proofs), *self.tiles.values(), *self._seams.values())
 
     @property
     def untouched(self) -> bool:
@@ -36,7 +43,11 @@ class Layer:
         """Start again if the recipe is new, and say so. The old picture stays on show until there is a new one."""
         if recipe.same_as(self.recipe):
             return False
-        self.recipe, self._beneath, self.proofs, self.tiles = recipe, list(self.patches), [], self._spared_by(recipe)
+        self._beneath, spared = list(self.patches), self._spared_by(recipe)
+        for tile in self.tiles.keys() - spared.keys():
+            for seam in self._blending.remove(tile):
+                self._seams.pop(seam, None)
+        self.recipe, self.proofs, self.tiles = recipe, [], spared
         return True
 
     def has_proof(self, box: Box, factor: int) -> bool:
@@ -52,6 +63,8 @@ class Layer:
 
     def add_tile(self, box: Box, patch: Patch, last_in_view: bool) -> None:
         self.tiles[box] = patch
+        for seam, values in self._blending.add(box, self._photo.orientation.inverse.image(patch.levels[0])):
+            self._seams[seam] = Patch.of(self._photo, seam, values)
         if last_in_view:
             self._beneath = []
 
@@ -63,8 +76,8 @@ class Layer:
         old, new = self.recipe.adjustments.protected, recipe.adjustments.protected
         if not self.recipe.same_as(replace(recipe, adjustments=replace(recipe.adjustments, protected=old))):
             return {}
-        return {
-            box: patch
-            for box, patch in self.tiles.items()
-            if [stroke for stroke in old if touches(stroke, box)] == [stroke for stroke in new if touches(stroke, box)]
-        }
+
+        def on(tile: Box, strokes: Sequence[Stroke]) -> list[Stroke]:
+            return [stroke for stroke in strokes if touches(stroke, overlapping(tile, self._photo.frame))]
+
+        return {tile: patch for tile, patch in self.tiles.items() if on(tile, old) == on(tile, new)}

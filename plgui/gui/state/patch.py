@@ -1,7 +1,7 @@
 """Pieces of the picture in linear light, and their assembly into what is on screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
@@ -12,6 +12,7 @@ from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 
 SMALLEST_LEVEL = 40
+COARSE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,14 @@ class Patch:
     """What it covers of the upright picture."""
     levels: list[Array]
     """Upright (height, width, planes) float32 values, then averages of them at half the size each time."""
+    denoised: "Patch | None" = None
+    """For what the solver made: a coarse map of the share that is only denoised."""
+
+    @classmethod
+    def of_restored(cls, photo: Photo, box: Box, scene: Array, denoised: Array | None) -> Self:
+        size = max(1, scene.shape[1] // COARSE), max(1, len(scene) // COARSE)
+        share = np.zeros(size[::-1]) if denoised is None else cv2.resize(denoised, size, interpolation=cv2.INTER_AREA)
+        return replace(cls.of(photo, box, scene), denoised=cls.of(photo, box, np.atleast_3d(share)))
 
     @classmethod
     def of(cls, photo: Photo, box: Box, values: Array) -> Self:

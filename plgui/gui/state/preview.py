@@ -47,7 +47,7 @@ class Preview(QObject):
         super().__init__(parent)
         self._worker, self._device = worker, device
         self._opened: Opened | None = None
-        self.view, self.engine_ready = View.RESULT, False
+        self.view, self.engine_ready, self._tinted = View.RESULT, False, False
         self.frames: dict[str, Frame] = {}
         """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
         self._rest = QTimer(self, singleShot=True, interval=REST)
@@ -69,6 +69,12 @@ class Preview(QObject):
     def share_finished(self) -> float:
         return len(self.result.tiles) / len(self._grid) if self._opened else 0.0
 
+    @property
+    def share_denoised(self) -> float:
+        """How much of the finished tiles was kept from deblurring."""
+        shares = [float(patch.denoised.levels[-1].mean()) for patch in self.result.tiles.values() if patch.denoised]
+        return sum(shares) / max(len(shares), 1)
+
     def show_photo(self, opened: Opened) -> None:
         self._worker.cancel(*LANES)
         rendering.forget_drafts()
@@ -77,7 +83,9 @@ class Preview(QObject):
         self._settled = self._paused = self._failed = False
         self._solving: Piece | None = None
         self._original: dict[Box, Patch] = {}
-        self.result, self._denoised, self._residual = (Layer(Recipe(STEADY, Adjustments())) for _ in range(3))
+        self.result, self._denoised, self._residual = (
+            Layer(opened.photo, Recipe(STEADY, Adjustments())) for _ in range(3)
+        )
         self.frames = {}
         self.changed.emit()
 
@@ -98,13 +106,14 @@ class Preview(QObject):
         self._settled, self._focus, self._paused, self._failed = settled, region.middle, False, False
         self._update()
 
-    def show_view(self, view: View) -> None:
-        if view is not self.view and self._opened:
-            self.view, self._paused = view, False
+    def show_view(self, view: View, tinted: bool) -> None:
+        """If `tinted`, the result shows which parts are only denoised."""
+        if (view, tinted) != (self.view, self._tinted) and self._opened:
+            self.view, self._tinted, self._paused = view, tinted, False
             for layer in (self._denoised, self._residual):
                 layer.forget_stale()
             self._update()
-        self.view = view
+        self.view, self._tinted = view, tinted
 
     def look_at(self, area: Box, zoom: float) -> None:
         """`area` is the part of the upright picture that is on screen."""
@@ -131,7 +140,9 @@ class Preview(QObject):
     def _request_frames(self) -> None:
         assert self._opened is not None
         original, frame = (self._opened.overview, *self._original.values()), self._opened.photo.upright_frame
-        shown = Order((*original, *self._layer().patches), self._area, min(self._zoom, 1), self.development)
+        shown = Order(
+            (*original, *self._layer().patches), self._area, min(self._zoom, 1), self.development, self._tinted
+        )
         if self.view is View.ORIGINAL:
             shown = shown._replace(patches=original)
         elif self.view is View.RESIDUAL:

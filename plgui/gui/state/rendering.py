@@ -18,6 +18,7 @@ from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import reduced_strokes
+from plgui.restore.grid import overlapping
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 from plgui.shake.renderer import reduced_kernel
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import torch
 
     from plgui.restore.draft import Drafter
+    from plgui.restore.tiles import Restored
 
 DRAFT_PIXELS = 750_000
 """A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
@@ -33,6 +35,7 @@ NOISE_LEFT = 0.06
 """How much of the noise's variance a draft allows for in a picture that has been denoised."""
 RESIDUAL_CONTRAST = 24
 """Grey levels for each standard deviation."""
+TINT, TINT_OPACITY = np.array([90, 160, 255], np.float32), 0.45
 
 
 class View(Enum):
@@ -65,6 +68,8 @@ class Order(NamedTuple):
     scale: float
     development: Development | None
     """None for the residual, which is no picture of light."""
+    tinted: bool = False
+    """Whether to show the parts that are only denoised."""
 
 
 class Frame(NamedTuple):
@@ -93,8 +98,8 @@ def next_tiles(photo: Photo, recipe: Recipe, boxes: Sequence[Box], device: str) 
     from plgui.runtime.parallel import workers_for
 
     first = boxes[: workers_for(len(boxes))]
-    for box, values in tiles(partial(_solved, photo, recipe, device), first, choose_device(device)):
-        yield box, Patch.of(photo, box, values)
+    for tile, made in tiles(partial(_solved, photo, recipe, device, True), first, choose_device(device)):
+        yield tile, Patch.of_restored(photo, overlapping(tile, photo.frame), *made)
 
 
 def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[tuple[Box, Patch]]:
@@ -107,7 +112,8 @@ def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> I
         source, shake = photo.miniature(box, factor), recipe.shake.at(box.middle - photo.frame.middle)
         adjustments = replace(recipe.adjustments, protected=reduced_strokes(recipe.adjustments.protected, box, factor))
         recipe, part = Recipe(shake.reduced(factor), adjustments, recipe.residual), source.frame
-    yield box, Patch.of(photo, box, at_once(partial(_solved, source, recipe, device), part, choose_device(device)))
+    made = at_once(partial(_solved, source, recipe, device, False), part, choose_device(device))
+    yield box, Patch.of_restored(photo, box, *made)
 
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
@@ -140,18 +146,23 @@ def _drafter(photo: Photo, base: Order, denoised: bool, device: "torch.device") 
     return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), device)
 
 
-def _solved(photo: Photo, recipe: Recipe, device: str, box: Box) -> Array:
-    from plgui.restore.tiles import residual, restore
+def _solved(photo: Photo, recipe: Recipe, device: str, tiled: bool, box: Box) -> "Restored":
+    from plgui.restore.tiles import Restored, residual, restored, restored_tile
     from plgui.runtime.device import choose_device
 
-    return (residual if recipe.residual else restore)(
-        photo, recipe.shake, box, choose_device(device), recipe.adjustments
-    )
+    shake, settings = recipe.shake, (choose_device(device), recipe.adjustments)
+    if recipe.residual:
+        return Restored(residual(photo, shake, overlapping(box, photo.frame) if tiled else box, *settings), None)
+    return (restored_tile if tiled else restored)(photo, shake, box, *settings)
 
 
 def _pixels(order: Order) -> Array:
     if order.development:
         values = assembled(order.patches, order.area, order.scale, order.development.photo.colours)
-        return order.development.display(values, np.uint8)
+        pixels = order.development.display(values, np.uint8)
+        if not order.tinted:
+            return pixels
+        shares = assembled([patch.denoised for patch in order.patches if patch.denoised], order.area, order.scale, 1)
+        return np.asarray(pixels + TINT_OPACITY * shares * (TINT - pixels), np.uint8)
     deviations = assembled(order.patches, order.area, order.scale, 1)
     return cv2.cvtColor((128 + RESIDUAL_CONTRAST * deviations).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)

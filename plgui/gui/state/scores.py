@@ -1,14 +1,13 @@
-"""The losses of the paths that have been tried in one region: the current one, the best, and the runners-up."""
+"""What the judge and the reblurring loss make of the current path, the best one and the others."""
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from plgui.estimate.loss import Loss
-from plgui.estimate.progress import Stage
+from plgui.estimate.progress import TIE, Candidate, Stage
 from plgui.gui.state import jobs
 from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.model import Photo
@@ -16,79 +15,94 @@ from plgui.photo.orientation import Box
 from plgui.shake.model import STEADY, Shake
 
 SEARCH_PAUSE = 0.7
-"""Seconds that a search runs between measurements within one stage. Each costs it about a quarter of a second."""
-
-
-@dataclass(frozen=True)
-class Score:
-    shake: Shake
-    loss: Loss | None = None
+"""Seconds that a search runs between losses within one stage. Each costs it about a quarter of a second."""
 
 
 class Scores(QObject):
     changed = Signal()
     cleared = Signal()
     measured = Signal(object, float)
-    """With the Stage that reached it, or None for an edit."""
+    """A loss, with the Stage that reached it, or None for an edit."""
+    rated = Signal(object, float)
+    """Likewise for a gain."""
 
     def __init__(self, worker: Worker, device: str, parent: QObject) -> None:
         super().__init__(parent)
         self._worker, self._device = worker, device
         self._where: tuple[Photo, Box] | None = None
         self._last: tuple[Stage | None, float] = None, 0.0
-        self.current, self.best = Score(STEADY), Score(STEADY)
-        self.runners_up: list[Score] = []
+        self._gains = WeakKeyDictionary[Shake, float]()
+        self._measured: Shake | None = None
+        self._others: Sequence[Shake] = ()
+        self.current, self.best = STEADY, Candidate(STEADY)
+
+    @property
+    def others(self) -> list[Shake]:
+        """The best first."""
+        known = {shake: gain for shake in self._others if (gain := self.gain_of(shake)) is not None}
+        return sorted(known, key=lambda shake: -known[shake]) if len(known) == len(self._others) else [*self._others]
+
+    def gain_of(self, shake: Shake) -> float | None:
+        """None until it has been rated. A path that was only moved or pinned keeps its kernel, and so its gain."""
+        alike = (
+            gain for rated, gain in self._gains.items() if rated.kernel is shake.kernel and rated.doubt == shake.doubt
+        )
+        return 0.0 if shake.kernel.size == 1 else next(alike, None)
 
     def look_at(self, photo: Photo, region: Box) -> None:
-        """Losses from different regions cannot be compared, so all start again."""
+        """Gains are the whole photo's. Losses from different regions cannot be compared, so they start again."""
+        if self._where is None or self._where[0] is not photo:
+            self._worker.cancel(Lane.RATING, Lane.RUNNERS_UP)
+            self._gains.clear()
+            self.current, self.best, self._others = STEADY, Candidate(STEADY), ()
         if self._where != (photo, region):
-            others = [score.shake for score in self.runners_up] if self._where and self._where[0] is photo else []
             self._worker.cancel(Lane.LOSS)
-            self._where, self.current, self.best = (photo, region), Score(STEADY), Score(STEADY)
+            self._where, self._measured = (photo, region), None
             self.cleared.emit()
-            self.offer(others)
+            self.changed.emit()
 
-    def follow(self, shake: Shake, settled: bool, stage: Stage | None) -> None:
+    def follow(self, shake: Shake, others: Sequence[Shake], settled: bool, stage: Stage | None) -> None:
         """Measure the shake on show, once it has settled or now and then during a search."""
         assert self._where is not None
-        self._measure_runners_up(settled)
-        if shake.kernel is not self.current.shake.kernel:
-            self.current = Score(shake)
+        if shake.kernel is not self.current.kernel or others != self._others:
+            self._worker.cancel(Lane.RATING, Lane.RUNNERS_UP)
+            self.current, self._others = shake, others
             self.changed.emit()
-        elif self.current.loss:
+        # Not during a drag, whose drafts need the processor.
+        for lane, shakes in ((Lane.RATING, [shake]), (Lane.RUNNERS_UP, others)):
+            if not settled:
+                self._worker.cancel(lane)
+            elif (missing := [each for each in shakes if self.gain_of(each) is None]) and not self._worker.busy(lane):
+                self._worker.submit(lane, jobs.ratings(self._where[0], missing, self._device), self._on_rating)
+        if self._measured and self._measured.kernel is shake.kernel:
             return
         due = stage and (stage is not self._last[0] or time.monotonic() > self._last[1] + SEARCH_PAUSE)
         if settled or (due and not self._worker.busy(Lane.LOSS)):
-            job = jobs.losses(*self._where, [shake], self._device)
-            self._worker.submit(Lane.LOSS, job, partial(self._on_loss, stage))
+            job = jobs.loss(*self._where, shake, self._device)
+            self._worker.submit(Lane.LOSS, job, partial(self._on_loss, shake, stage))
         elif stage is None:
             self._worker.cancel(Lane.LOSS)
 
-    def offer(self, shakes: Sequence[Shake]) -> None:
-        self.runners_up = [Score(shake) for shake in shakes]
-        self._worker.cancel(Lane.RUNNERS_UP)
+    def note(self, candidate: Candidate, stage: Stage | None) -> None:
+        """A rating, of a search's candidate or of an edit."""
+        self._gains[candidate.shake] = candidate.gain
+        self.rated.emit(stage, candidate.gain)
         self.changed.emit()
 
-    def _measure_runners_up(self, settled: bool) -> None:
-        """Not during a drag, whose drafts need the processor."""
-        assert self._where is not None
-        missing = [score.shake for score in self.runners_up if score.loss is None]
-        if not settled:
-            self._worker.cancel(Lane.RUNNERS_UP)
-        elif missing and not self._worker.busy(Lane.RUNNERS_UP):
-            self._worker.submit(Lane.RUNNERS_UP, jobs.losses(*self._where, missing, self._device), self._on_runner_up)
+    def nominate(self, candidate: Candidate, chosen: bool) -> None:
+        """What a search has `chosen` is the best unless it is clearly worse. Anything else has to be clearly better."""
+        if candidate.gain >= self.best.gain + (-TIE if chosen else TIE):
+            self.best = candidate
+            self.changed.emit()
 
-    def _on_loss(self, stage: Stage | None, measured: tuple[Shake, Loss]) -> None:
-        shake, loss = measured
-        self._last = stage, time.monotonic()
-        if shake.kernel is self.current.shake.kernel:
-            self.current = Score(shake, loss)
-        # The loss cannot tell a sharp photo from a slightly shaken one, so no shake at all is never called the best.
-        if shake.kernel.size > 1 and (self.best.loss is None or loss.value <= self.best.loss.value):
-            self.best = Score(shake, loss)
-        self.measured.emit(stage, loss.value)
-        self.changed.emit()
+    def _on_loss(self, shake: Shake, stage: Stage | None, loss: float) -> None:
+        self._last, self._measured = (stage, time.monotonic()), shake
+        self.measured.emit(stage, loss)
 
-    def _on_runner_up(self, measured: tuple[Shake, Loss]) -> None:
-        self.runners_up = [Score(*measured) if score.shake is measured[0] else score for score in self.runners_up]
-        self.changed.emit()
+    def _on_rating(self, candidate: Candidate | None) -> None:
+        if candidate and candidate.shake.kernel is self.current.kernel:
+            self.nominate(candidate, chosen=False)
+            self.note(candidate, None)
+        elif candidate:
+            self._gains[candidate.shake] = candidate.gain
+            self.changed.emit()

@@ -10,7 +10,8 @@ from PySide6.QtCore import QObject, Signal
 
 from plgui.edits.model import Edits
 from plgui.estimate.method import OWN_SOLVERS, Method
-from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.progress import MOST_OTHERS, Progress, Stage
+from plgui.estimate.region import choose_roll_regions
 from plgui.export.options import DEFAULT_OPTIONS, Options, Target
 from plgui.gui.state import jobs
 from plgui.gui.state.autosave import Autosave
@@ -82,7 +83,7 @@ class Session(QObject):
     @property
     def roll_regions(self) -> tuple[Box, ...]:
         assert self.opened is not None
-        boxes = self.opened.roll_regions if self.edits.roll_regions is None else self.edits.roll_regions
+        boxes = choose_roll_regions(self.opened.photo) if self.edits.roll_regions is None else self.edits.roll_regions
         return tuple(self.turn.box(box, self.opened.photo.frame) for box in boxes)
 
     @property
@@ -254,7 +255,7 @@ class Session(QObject):
         self.preview.show(shake, self.edits.adjustments, self.edits.region, at_rest)
         self.scores.look_at(self.opened.photo, self.edits.region)
         if stage or not self.searching:
-            self.scores.follow(shake, settled, stage)
+            self.scores.follow(shake, self.edits.others, settled, stage)
         self.edits_changed.emit()
         self.status_changed.emit()
 
@@ -284,14 +285,22 @@ class Session(QObject):
     def _on_progress(self, progress: Progress) -> None:
         self.progress = progress
         assert self.opened is not None
+        if progress.rated and not progress.verdict:
+            self.scores.note(progress.rated, progress.stage)
         if progress.shake is None or not progress.shake.fits(self.opened.photo.frame[2:]):
             self.status_changed.emit()
             return
         pinned = frozenset() if self._start is None else self.edits.pinned
         self.history.change(shake=progress.shake, pinned=pinned, verdict=progress.verdict)
         if progress.verdict:
+            # Refine starts from one path, so those that the search of the whole photo found stay on offer.
+            earlier = () if self._start is None else self.edits.others
+            offered = dict.fromkeys([*earlier, *(candidate.shake for candidate in progress.runners_up)])
+            others = (shake for shake in offered if shake.kernel is not progress.shake.kernel)
+            self.history.change(others=tuple(others)[:MOST_OTHERS])
             self._end_search()
-            self.scores.offer(progress.runners_up)
+        if progress.rated:
+            self.scores.nominate(progress.rated, chosen=True)
         self._show(progress.stage)
 
     def _on_exported(self) -> None:

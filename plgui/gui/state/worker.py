@@ -28,9 +28,10 @@ class Lane(IntEnum):
     LOSS = 6
     SEARCH = 7
     IN_VIEW = 8
-    RUNNERS_UP = 9
-    EXPORT = 10
-    OUT_OF_VIEW = 11
+    RATING = 9
+    RUNNERS_UP = 10
+    EXPORT = 11
+    OUT_OF_VIEW = 12
 
 
 QUICK_LANES, ENGINE_LANES = tuple(Lane)[: Lane.ENGINE], tuple(Lane)[Lane.ENGINE :]

@@ -1,0 +1,104 @@
+"""The one place where a shake is chosen from the rated candidates, and the verdict is given. Nothing needs torch."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL.ExifTags import Base
+
+from plgui.estimate.progress import MOST_OTHERS, TIE, Candidate, Finding, Verdict
+from plgui.photo.metadata import leniently
+from plgui.photo.model import Photo
+from plgui.shake import trajectory
+from plgui.shake.model import STEADY, Shake
+
+LEAST_GAIN, CHANCE_OF_ERROR = 0.1, 0.1
+"""A shake has to gain so many dB, and besides this share of its stake, since a soft photo can pass for a shaken one."""
+SHORTEST_SHAKE = 2.5
+ALIKE = 0.15
+"""Two paths are, if neither strays from the other by this share of its extent."""
+FASTEST_TURN = math.radians(30)
+"""In a second. A hand that is trying to hold still turns about a tenth as fast."""
+LONGEST_LENS, FILM_DIAGONAL = 600, 43.27
+"""In millimetres, for 35 mm film. The first stands in where a file gives no such focal length."""
+
+NO_SHAKE = Verdict(Finding.NO_SHAKE, "nothing shows that the camera moved, so only the noise is removed.")
+NO_GOOD_PATH = Verdict(
+    Finding.UNSURE, "the photo may be shaken, but no path that was found improves it, so only the noise is removed."
+)
+NO_GAIN = Verdict(Finding.UNSURE, "neither this path nor any near it is expected to improve the photo.")
+KEPT = Verdict(Finding.SHAKE, "your path is kept, since refining did not improve on it.")
+
+
+class Decision(NamedTuple):
+    chosen: Candidate
+    verdict: Verdict
+    others: tuple[Candidate, ...]
+    """The best first."""
+
+
+def decide(candidates: Sequence[Candidate], longest: float = math.inf, given: Shake | None = None) -> Decision:
+    """`candidates` come in order of preference. `longest` bounds a path's extent, and `given` is the user's shake.
+
+    No shake at all is always a candidate, unless the user has given one.
+    """
+    possible = [each for each in candidates if given or SHORTEST_SHAKE <= _extent(each.shake) <= longest]
+    best = preferred([each for each in possible if given or _pays(each)])
+    if best is None:
+        shaken = bool(possible) and max(possible, key=lambda each: each.gain).odds > 0
+        best, verdict = Candidate(STEADY), NO_GOOD_PATH if shaken else NO_SHAKE
+    else:
+        verdict = NO_GAIN if best.gain < LEAST_GAIN else KEPT if best.shake is given else shake_found(best.shake)
+    others = sorted((each for each in candidates if each is not best), key=lambda each: -each.gain)
+    # The stages of one path look alike, and would crowd out its half-turn.
+    unlike = [best]
+    for other in others:
+        unlike += [other] * (not any(_alike(other.shake, earlier.shake) for earlier in unlike))
+    offered = [*dict.fromkeys(unlike[1:] + others)][:MOST_OTHERS]
+    return Decision(best, verdict, tuple(each for each in others if each in offered))
+
+
+def preferred(candidates: Sequence[Candidate]) -> Candidate | None:
+    """The first that ties with the best. Among such close ones, trust the reblurring loss that ordered them."""
+    highest = max((each.gain for each in candidates), default=0)
+    return next((each for each in candidates if each.gain >= highest - TIE), None)
+
+
+def longest_shake(photo: Photo) -> float:
+    """In pixels: how far a hand can have turned the camera while its shutter was open."""
+    with leniently():
+        seconds, lens = (
+            float(photo.metadata.exif.get(tag, 0)) for tag in (Base.ExposureTime, Base.FocalLengthIn35mmFilm)
+        )
+        if seconds > 0:
+            return (
+                FASTEST_TURN
+                * seconds
+                * (lens if lens > 0 else LONGEST_LENS)
+                / FILM_DIAGONAL
+                * math.hypot(*photo.frame[2:])
+            )
+    return math.inf
+
+
+def shake_found(shake: Shake) -> Verdict:
+    turn = "" if shake.angles is None else f" and rolled {np.ptp(shake.angles):.2g} degrees"
+    return Verdict(Finding.SHAKE, f"the camera moved about {_extent(shake):.0f} pixels{turn}.")
+
+
+def _pays(candidate: Candidate) -> bool:
+    return candidate.odds > 0 and candidate.gain >= LEAST_GAIN + CHANCE_OF_ERROR * candidate.stake
+
+
+def _alike(shake: Shake, other: Shake) -> bool:
+    if shake.key_points is None or other.key_points is None or (shake.angles is None) != (other.angles is None):
+        return False
+    first, second = (trajectory.curve(trajectory.centred(each.key_points))[::4] for each in (shake, other))
+    distances = np.linalg.norm(first[:, None] - second, axis=2)
+    return bool(max(distances.min(0).max(), distances.min(1).max()) < ALIKE * _extent(shake))
+
+
+def _extent(shake: Shake) -> float:
+    assert shake.key_points is not None
+    return trajectory.extent(shake.key_points)

@@ -1,0 +1,31 @@
+"""The judge's rating of a shake for a whole photo, from patches across the frame."""
+
+from collections.abc import Generator
+
+import numpy as np
+import torch
+
+from plgui.estimate.progress import Candidate
+from plgui.estimate.region import choose_patches
+from plgui.photo.model import Photo
+from plgui.photo.orientation import Box
+from plgui.restore.judge import GLANCE_HALO, PATCH, binning_for, glanced_at, opinion_of, stake_of
+from plgui.runtime.parallel import paced
+from plgui.shake.model import Shake
+
+
+def rated(photo: Photo, shake: Shake, device: torch.device) -> Generator[None, None, Candidate]:
+    """It pauses after each patch. The same shake always gets the same rating, whatever the region."""
+    if shake.kernel.size == 1:
+        return Candidate(shake)
+    binning = binning_for(photo, shake)
+
+    def opinion(patch: Box) -> list[float]:
+        exhibit = glanced_at(photo, shake.at(patch.middle - photo.frame.middle), patch, binning, device)
+        gain, odds, _ = opinion_of(exhibit)
+        return torch.cat([gain, odds, stake_of(exhibit), exhibit.planes[0, 1].std()[None]]).tolist()
+
+    patches = choose_patches(photo, PATCH * binning, GLANCE_HALO * binning)
+    *figures, contrasts = np.transpose((yield from paced(opinion, patches)))
+    # A blank patch says nothing, and gains nothing.
+    return Candidate(shake, *np.average(figures, 1, contrasts + 1e-6).tolist())
