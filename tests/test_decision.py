@@ -53,13 +53,20 @@ def test_without_a_real_gain_the_photo_is_only_denoised_and_the_candidates_are_o
     assert set(others) == set(candidates)
 
 
+def test_one_plainly_sharp_part_rules_a_shake_out():
+    (shaken,) = rated(3)
+    assert decide([shaken, Candidate(STEADY, odds=0.5)])[::2] == (shaken, ())
+    chosen, verdict, _ = decide([shaken, Candidate(STEADY, odds=-3)])
+    assert (chosen.shake, verdict.finding) == (STEADY, Finding.NO_SHAKE)
+
+
 def test_an_unlike_path_is_offered_before_another_copy_of_the_chosen_one():
     half_turn = Candidate(Shake.along(-PATH), 1, 3)
     assert decide([*rated(6, 5.9, 5.8, 5.7, 5.6, 5.5), half_turn]).others[-1] is half_turn
 
 
 def test_the_users_path_is_kept_if_it_is_rated_higher_and_is_never_dropped():
-    refined, mine = rated(3, 5)
+    refined, mine = rated(5 - TIE / 2, 5)
     assert decide([refined, mine], given=mine.shake)[:2] == (mine, KEPT)
     worse, bad = rated(-5, -3)
     chosen, verdict, _ = decide([worse, bad], given=bad.shake)

@@ -13,8 +13,10 @@ from plgui.photo.model import Photo
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY, Shake
 
-LEAST_GAIN, CHANCE_OF_ERROR = 0.1, 0.1
+LEAST_GAIN, CHANCE_OF_ERROR = 0.1, 0.12
 """A shake has to gain so many dB, and besides this share of its stake, since a soft photo can pass for a shaken one."""
+PLAINLY_SHARP, LEAST_ODDS = -2.0, 1.5
+"""Log odds of a shake. The judge starts from about 1, since most of what it was shown was shaken."""
 SHORTEST_SHAKE = 2.5
 ALIKE = 0.15
 """Two paths are, if neither strays from the other by this share of its extent."""
@@ -41,22 +43,33 @@ class Decision(NamedTuple):
 def decide(candidates: Sequence[Candidate], longest: float = math.inf, given: Shake | None = None) -> Decision:
     """`candidates` come in order of preference. `longest` bounds a path's extent, and `given` is the user's shake.
 
-    No shake at all is always a candidate, unless the user has given one.
+    No shake at all is always a candidate, unless the user has given one. Nothing that is rated below theirs is chosen.
     """
-    possible = [each for each in candidates if given or SHORTEST_SHAKE <= _extent(each.shake) <= longest]
-    best = preferred([each for each in possible if given or _pays(each)])
-    if best is None:
-        shaken = bool(possible) and max(possible, key=lambda each: each.gain).odds > 0
-        best, verdict = Candidate(STEADY), NO_GOOD_PATH if shaken else NO_SHAKE
+    if given:
+        floor = max((each.gain for each in candidates if each.shake is given), default=-math.inf)
+        best = preferred([each for each in candidates if each.gain >= floor]) or Candidate(given)
+        kept = best.shake.key_points is given.key_points
+        verdict = NO_GAIN if best.gain < LEAST_GAIN else KEPT if kept else shake_found(best.shake)
     else:
-        verdict = NO_GAIN if best.gain < LEAST_GAIN else KEPT if best.shake is given else shake_found(best.shake)
-    others = sorted((each for each in candidates if each is not best), key=lambda each: -each.gain)
+        paths = [] if ruled_out(candidates, longest) else [each for each in candidates if each.shake is not STEADY]
+        possible = [each for each in paths if SHORTEST_SHAKE <= _extent(each.shake) <= longest]
+        best = preferred([each for each in possible if _pays(each)]) or Candidate(STEADY)
+        shaken = bool(possible) and max(possible, key=lambda each: each.gain).odds > LEAST_ODDS
+        verdict = shake_found(best.shake) if best.shake is not STEADY else NO_GOOD_PATH if shaken else NO_SHAKE
+    others = sorted(
+        (each for each in candidates if each is not best and each.shake is not STEADY), key=lambda each: -each.gain
+    )
     # The stages of one path look alike, and would crowd out its half-turn.
     unlike = [best]
     for other in others:
         unlike += [other] * (not any(_alike(other.shake, earlier.shake) for earlier in unlike))
     offered = [*dict.fromkeys(unlike[1:] + others)][:MOST_OTHERS]
     return Decision(best, verdict, tuple(each for each in others if each in offered))
+
+
+def ruled_out(candidates: Sequence[Candidate], longest: float) -> bool:
+    """Whether the photo cannot be shaken, by its exposure time or because a part of it is plainly sharp."""
+    return longest < SHORTEST_SHAKE or any(each.shake is STEADY and each.odds < PLAINLY_SHARP for each in candidates)
 
 
 def preferred(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -88,7 +101,7 @@ def shake_found(shake: Shake) -> Verdict:
 
 
 def _pays(candidate: Candidate) -> bool:
-    return candidate.odds > 0 and candidate.gain >= LEAST_GAIN + CHANCE_OF_ERROR * candidate.stake
+    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + CHANCE_OF_ERROR * candidate.stake
 
 
 def _alike(shake: Shake, other: Shake) -> bool:

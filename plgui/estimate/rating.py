@@ -10,14 +10,28 @@ from plgui.estimate.region import choose_patches
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.judge import GLANCE_HALO, PATCH, binning_for, glanced_at, opinion_of, stake_of
+from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import paced
-from plgui.shake.model import Shake
+from plgui.shake.model import STEADY, Shake
 
 
 def rated(photo: Photo, shake: Shake, device: torch.device) -> Generator[None, None, Candidate]:
     """It pauses after each patch. The same shake always gets the same rating, whatever the region."""
     if shake.kernel.size == 1:
         return Candidate(shake)
+    *figures, contrasts = yield from _opinions(photo, shake, device)
+    # A blank patch says nothing, and gains nothing.
+    return Candidate(shake, *np.average(figures, 1, contrasts + 1e-6).tolist())
+
+
+def rated_steady(photo: Photo, device: torch.device) -> Generator[None, None, Candidate]:
+    """No shake at all, with the odds of the sharpest patch. A camera's shake would have blurred every one."""
+    _, odds, *_ = yield from _opinions(photo, STEADY, device)
+    return Candidate(STEADY, odds=float(odds.min()))
+
+
+def _opinions(photo: Photo, shake: Shake, device: torch.device) -> Generator[None, None, Array]:
+    """(4, patches): the gain, the odds, the stake and the contrast."""
     binning = binning_for(photo, shake)
 
     def opinion(patch: Box) -> list[float]:
@@ -25,7 +39,4 @@ def rated(photo: Photo, shake: Shake, device: torch.device) -> Generator[None, N
         gain, odds, _ = opinion_of(exhibit)
         return torch.cat([gain, odds, stake_of(exhibit), exhibit.planes[0, 1].std()[None]]).tolist()
 
-    patches = choose_patches(photo, PATCH * binning, GLANCE_HALO * binning)
-    *figures, contrasts = np.transpose((yield from paced(opinion, patches)))
-    # A blank patch says nothing, and gains nothing.
-    return Candidate(shake, *np.average(figures, 1, contrasts + 1e-6).tolist())
+    return np.transpose((yield from paced(opinion, choose_patches(photo, PATCH * binning, GLANCE_HALO * binning))))

@@ -4,20 +4,20 @@ Each start, its half-turn, the outcome of each stage and the roll become candida
 """
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import torch
 
 from plgui.estimate import roll, starts
-from plgui.estimate.decision import SHORTEST_SHAKE, Decision, decide, longest_shake, preferred
+from plgui.estimate.decision import Decision, decide, longest_shake, preferred, ruled_out
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.improvement import FULL_SIDE, fitting_scale, improved
 from plgui.estimate.level import Trail
 from plgui.estimate.loss import Loss
 from plgui.estimate.objective import loss_of
 from plgui.estimate.progress import Candidate, Progress, Stage
-from plgui.estimate.rating import rated
+from plgui.estimate.rating import rated, rated_steady
 from plgui.estimate.region import choose_roll_regions, resized
 from plgui.estimate.reporting import reported
 from plgui.photo.model import Photo
@@ -31,7 +31,8 @@ HALF_TURN_HANDICAP = 0.0004
 TETHER, USER_TETHER = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
 OUTCLASSED = 1.0
-"""A start that is rated this many dB below another, or below denoising in a steady photo, is not worth optimising."""
+"""A start that is rated this many dB below another is not worth optimising."""
+BOLD_DOUBT = 0.1
 BEFORE_ROLL = 0.85
 
 Steps = Generator[Progress, None, None]
@@ -49,7 +50,7 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
-    for part in (work.blind, work.with_roll) if start is None else (work.seeded,):
+    for part in (work.blind, work.with_roll) if start is None else (work.seeded, work.bolder):
         try:
             for last in part():
                 yield last
@@ -83,10 +84,10 @@ class _Search:
         return decide(self.candidates, longest_shake(self.photo), self.given)
 
     def blind(self) -> Steps:
-        if longest_shake(self.photo) < SHORTEST_SHAKE:
-            return
-        survey = yield from self._best_start()
-        if survey is None:
+        self.candidates.append(
+            (yield from reported(rated_steady(self.photo, self.device), Stage.INITIALIZE, (0, 0), 1))
+        )
+        if self._hopeless() or (survey := (yield from self._best_start())) is None:
             return
         proposing = starts.proposed_path(self.photo, self.region, survey)
         path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
@@ -112,8 +113,16 @@ class _Search:
             trails[with_path(self.given, path)] = Trail(path, path, _tether(scale))
         yield from self._optimised(trails, self.given.thickness, 1)
 
+    def bolder(self) -> Steps:
+        """A path that the user has got right can be deconvolved with less care than an estimate."""
+        careful = self.decision().chosen
+        if careful.shake.doubt > BOLD_DOUBT:
+            bold = yield from self._rated(replace(careful.shake, doubt=BOLD_DOUBT), Stage.FINE_TUNE, 1)
+            if bold.gain > careful.gain:
+                self.candidates = [bold if each is careful else each for each in self.candidates]
+
     def with_roll(self) -> Steps:
-        if longest_shake(self.photo) < SHORTEST_SHAKE or len(self._boxes()) < roll.FEWEST_REGIONS:
+        if self._hopeless() or len(self._boxes()) < roll.FEWEST_REGIONS:
             return
         uniform, halfway = self.decision().chosen, (BEFORE_ROLL + 1) / 2
         regions = self._regions(uniform.shake)
@@ -139,7 +148,7 @@ class _Search:
             survey = yield from reported(steps, Stage.INITIALIZE, shares, starts.PROPOSER_ROUNDS * len(scales))
             if survey and (candidate := (yield from self._judged(Shake.along(survey.path), Stage.INITIALIZE, 0.1))):
                 surveys[candidate] = survey
-        best = preferred([each for each in surveys if each.odds > 0 or each.gain > -OUTCLASSED])
+        best = preferred([each for each in surveys if each.odds > 0])
         if best is None:
             return None
         yield Progress(Stage.INITIALIZE, 0.1, best.shake)
@@ -164,10 +173,17 @@ class _Search:
             return known
         if not shake.fits(self.photo.frame[2:]):
             return None
-        candidate = yield from reported(rated(self.photo, shake, self.device), stage, (fraction, fraction), 1)
+        candidate = yield from self._rated(shake, stage, fraction)
         self.candidates.insert(place, candidate)
+        return candidate
+
+    def _rated(self, shake: Shake, stage: Stage, fraction: float) -> Generator[Progress, None, Candidate]:
+        candidate = yield from reported(rated(self.photo, shake, self.device), stage, (fraction, fraction), 1)
         yield Progress(stage, fraction, rated=candidate)
         return candidate
+
+    def _hopeless(self) -> bool:
+        return ruled_out(self.candidates, longest_shake(self.photo))
 
     def _boxes(self) -> Sequence[Box]:
         return choose_roll_regions(self.photo) if self.roll_regions is None else self.roll_regions

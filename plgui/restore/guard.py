@@ -14,10 +14,12 @@ from plgui.restore.solution import Solution
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 
-HARM = 1.0, 2.5
+HARM = 1.5, 2.5
 """Between these losses in dB, the picture goes over from deblurred to denoised."""
-POOLING, REACH = 1.0, 2
+POOLING, REACH = 0.7, 8
 """In cells: the radius over which gains are averaged, and how far a subject reaches beyond its telling edges."""
+SHORTFALL = 0.45
+"""It reaches only over cells that gain less than this share of the best gain around them."""
 
 
 def harmed(
@@ -42,7 +44,10 @@ def harmed(
 
 
 def _shares(cells: Array) -> Array:
-    losses = cv2.GaussianBlur(-cells[0], (0, 0), POOLING, borderType=cv2.BORDER_REPLICATE)
-    shares = ((losses - HARM[0]) / (HARM[1] - HARM[0])).clip(0, 1)
-    around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * REACH + 1,) * 2)
-    return cv2.GaussianBlur(cv2.dilate(shares, around), (3, 3), 0)
+    gains = cv2.GaussianBlur(cells[0], (0, 0), POOLING, borderType=cv2.BORDER_REPLICATE)
+    shares = ((-gains - HARM[0]) / (HARM[1] - HARM[0])).clip(0, 1)
+    best, neighbours = cv2.dilate(gains, np.ones((2 * REACH + 1,) * 2)), np.ones((3, 3))
+    suspect = (gains < np.maximum(SHORTFALL * best, 0)).astype(np.float32)
+    for _ in range(REACH):
+        shares = suspect * cv2.dilate(shares, neighbours)
+    return cv2.GaussianBlur(cv2.dilate(shares, neighbours), (3, 3), 0)

@@ -91,7 +91,7 @@ def opinion_of(exhibit: Exhibit) -> Opinion:
 
 
 def stake_of(exhibit: Exhibit) -> Tensor:
-    """(batch,): roughly the dB that would be lost if the photo were steady, and all that deblurring changes were error."""
+    """(batch,): roughly the dB that would be lost if the photo were steady, and every change an error."""
     sharp, blurred, residual = exhibit.planes.unbind(1)
     change, noise = (plane.square().mean((1, 2)) for plane in (sharp - blurred, residual))
     return 10 * (1 + change / (NOISE_LEFT * noise + INVISIBLE)).log10()

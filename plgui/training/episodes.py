@@ -27,6 +27,7 @@ from plgui.training.night import at_night
 from plgui.training.processing import Look
 from plgui.training.scenes import log_uniform, random_scene
 from plgui.training.shots import random_path, shaken
+from plgui.training.situations import of_any_kind
 
 BATCHES = ((144, 12), (192, 8), (192, 8), (256, 5), (320, 3))
 """The side of the patches, and how many make a batch."""
@@ -116,7 +117,7 @@ def divergence(logarithms: Tensor, truths: Tensor) -> Tensor:
 
 def new_episode(rng: np.random.Generator, photographs: Sequence[Array], side: int) -> Episode:
     extent = rng.choice(
-        [rng.uniform(7, 29), rng.uniform(1, 9), 0.1, log_uniform(rng, 36, 120)], p=[0.65, 0.12, 0.14, 0.09]
+        [rng.uniform(7, 29), rng.uniform(1, 9), 0.1, log_uniform(rng, 36, 120)], p=[0.58, 0.11, 0.23, 0.08]
     )
     path = random_path(rng, extent)
     if extent < SIZE:
@@ -125,6 +126,8 @@ def new_episode(rng: np.random.Generator, photographs: Sequence[Array], side: in
 
     margin = SIZE // 2
     scene, clip = _telling_scene(rng, photographs, side + 2 * margin), 1e3
+    if extent < 1:  # A steady photo may be soft, out of focus, or full of streaks of its own.
+        scene = of_any_kind(rng, scene, steady=True)
     mean_count = log_uniform(rng, 2.5, 40) if rng.random() < 0.6 else log_uniform(rng, 15, 2000)
     night = rng.random() < NIGHTS
     processed = rng.random() < (0.7 if night else 0.2)

@@ -59,12 +59,16 @@ def scene_of_any_kind(
 ) -> Array:
     # A search looks at a photo's most detailed parts.
     crops = (random_scene(rng, photographs, size, colours, balanced=True) for _ in range(rng.choice([1, 3, 3])))
-    scene = max(crops, key=_detail)
-    for kind, chance in [*ANY_SCENE.items(), *(STEADY_SCENE.items() if steady else ())]:
-        scene = kind(rng, scene) if rng.random() < chance else scene
+    scene = of_any_kind(rng, max(crops, key=_detail), steady)
     if rng.random() < NIGHTS * (0.6 if colours == 1 or steady else 1):
         return at_night(rng, scene)
     return np.asarray(scene * (1 if rng.random() < 0.6 else log_uniform(rng, 0.2, 1.8)), np.float32)
+
+
+def of_any_kind(rng: np.random.Generator, scene: Array, steady: bool) -> Array:
+    for kind, chance in [*ANY_SCENE.items(), *(STEADY_SCENE.items() if steady else ())]:
+        scene = kind(rng, scene) if rng.random() < chance else scene
+    return scene
 
 
 def hand_path(rng: np.random.Generator, extent: float) -> Array:

@@ -64,7 +64,7 @@ class Scores(QObject):
     def follow(self, shake: Shake, others: Sequence[Shake], settled: bool, stage: Stage | None) -> None:
         """Measure the shake on show, once it has settled or now and then during a search."""
         assert self._where is not None
-        if shake.kernel is not self.current.kernel or others != self._others:
+        if shake is not self.current or others != self._others:
             self._worker.cancel(Lane.RATING, Lane.RUNNERS_UP)
             self.current, self._others = shake, others
             self.changed.emit()
