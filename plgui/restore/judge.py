@@ -2,7 +2,7 @@
 
 Its answer is the gain over denoising alone, 10 log10((e0 + c) / (e + c)) in dB. Here e and e0 are the mean squared
 errors, in display values, of the deblurred and of the denoised picture, and c is an error too small to see.
-It answers for a whole patch, and for each cell of it.
+It is also trained to answer for each cell of a patch, which gives it many lessons from each.
 """
 
 import math
@@ -97,9 +97,9 @@ def stake_of(exhibit: Exhibit) -> Tensor:
     return 10 * (1 + change / (NOISE_LEFT * noise + INVISIBLE)).log10()
 
 
-def binning_for(photo: Photo, shake: Shake, least: int = 1) -> int:
+def binning_for(photo: Photo, shake: Shake) -> int:
     """The finest binning, in whole cells of a mosaic, at which the kernel is short enough to judge."""
-    binning, needed = 1, max(least, span(shake.kernel) / LONGEST)
+    binning, needed = 1, span(shake.kernel) / LONGEST
     while binning < needed and min(photo.frame[2:]) >= 4 * CELL * binning:
         binning = max(photo.cell, 2) if binning == 1 else 2 * binning
     return binning
