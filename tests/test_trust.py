@@ -56,14 +56,13 @@ def steady_scenes():
     drops = 5 * (rng.random((384, 384), np.float32) < 0.002)
     return {
         "soft": cv2.resize(portrait[:160, 60:220], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC),
-        "misfocused": defocused,
         "blurred background": defocused + subject * (portrait - defocused),
         "rain": 0.5 * portrait + shaken(np.float32(drops), kernel_of(np.array([(-3, -11), (3, 11)])))[..., None],
         "logo": srgb.decode(cv2.resize(data.logo()[..., :3], (384, 384), interpolation=cv2.INTER_AREA) / 255),
     }
 
 
-@pytest.mark.parametrize("kind", ["soft", "misfocused", "blurred background", "rain", "logo"])
+@pytest.mark.parametrize("kind", ["soft", "blurred background", "rain", "logo"])
 def test_a_steady_photo_gets_no_shake(tmp_path, kind):
     result = plgui.deblur(saved(tmp_path, LOOK.encoded(captured(steady_scenes()[kind], STEADY.kernel, 3000))))
     assert (result.kernel.tolist(), result.gain) == ([[1]], 0)

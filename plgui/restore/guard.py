@@ -18,7 +18,7 @@ STRIDE = 8
 """It answers once for each square of this many pixels a side."""
 ALARM = 0.2, 0.5
 """Between these answers of the guard, the picture goes over from deblurred to denoised."""
-CERTAIN, CERTAIN_REACH = 1.0, 12
+CERTAIN, CERTAIN_REACH = 1.0, 16
 """Further than this many squares from such log odds nothing counts, since a false alarm costs a pass of the solver."""
 SUSPICION, LIKELY_REACH = 4.0, 6
 """Near even odds, the others are raised by this much, since a subject is larger than its telling edges."""
