@@ -1,4 +1,4 @@
-"""Telling a processed picture's grain from its texture, with a small network that looks at the spectra of blocks.
+"""Telling an 8-bit picture's grain from its texture, with a small network that looks at the spectra of blocks.
 
 Letters, grass and gravel are as rough as noise. But they are sparser, they differ from block to block, and they have
 other colours. The network runs in numpy, so that opening a file does not wait for torch.

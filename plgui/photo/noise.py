@@ -92,9 +92,9 @@ def measure_noise(
         if processed:
             gain, dark = SMOOTHED_AWAY * coarse_gain, SMOOTHED_AWAY * coarse_dark
     share = 1.0
-    if tile is None and (processed or eight_bit):
+    if eight_bit:
         # A clean picture has no flat blocks but blank ones, and its finest texture is then measured as noise.
-        share = grain_share(samples, clip if clip < math.inf else float(samples.max()) + 1e-12, gain, dark)
+        share = grain_share(samples, clip, gain, dark)
     present = planes * share * (gain * level + dark)
     scale = planes * min(1, share * (1 + share / AGREED_SHARE))
     gain, dark = scale * gain, scale * dark

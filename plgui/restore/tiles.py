@@ -99,7 +99,7 @@ def _restored(
     def denoised(place: Box, halo: int | None = None) -> Array:
         """The solver takes any photo to be a little noisy, so a cleaner one gets only a share of its changes."""
         noise, samples = photo.noise.present * adjustments.noise_reduction**2, photo.samples[place.rows, place.columns]
-        share = 1 if photo.tile is not None else float(np.interp(noise, CLEAN, (0, 1)))
+        share = float(np.interp(noise, CLEAN, (0, 1))) if photo.tile is None and adjustments.solver == "default" else 1
         if not share:
             return samples.copy()
         scene = picture(solve(photo, STEADY, place, device, adjustments, halo))

@@ -50,7 +50,7 @@ class JudgeRecipe:
     photographs: Sequence[Array]
     steps: int = 16_000
     learning_rate: float = 2e-3
-    fresh: float = 0.5
+    fresh: float = 0.18
     """The share of steps that add a lesson."""
     lessons: list[Lesson] = field(default_factory=list)
 

@@ -10,6 +10,7 @@ from plgui.edits.model import Edits, Identity
 from plgui.edits.store import Store
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
+from plgui.restore.solution import Solution
 from plgui.shake.model import Shake
 from plgui.training.shots import Camera, shaken, write_dng
 
@@ -117,7 +118,7 @@ def test_what_is_painted_is_only_denoised_until_it_is_erased(qtbot, framing):
     np.testing.assert_array_equal(look()[0], deblurred[0])
 
 
-def test_what_a_wrong_path_would_harm_is_shown_and_can_be_deblurred_after_all(qtbot, framing):
+def test_what_the_guard_leaves_out_is_shown_and_can_be_deblurred_after_all(qtbot, framing, monkeypatch):
     def look(*keys):
         press(framing, *keys)
         wait_until_idle(qtbot, framing)
@@ -126,13 +127,14 @@ def test_what_a_wrong_path_would_harm_is_shown_and_can_be_deblurred_after_all(qt
     right = look()
     np.testing.assert_array_equal(look("V"), right)
     assert "only denoised" not in framing.status.method.text()
-    framing.session.use_shake(Shake.along(PATH[:, ::-1] * np.float32([-2.5, 2.5])), "A wrong path")
+    monkeypatch.setattr(Solution, "unexplained", lambda solution: 1 + 0 * solution.cut(solution.scene)[:1])
+    framing.session.use_shake(Shake.along(PATH), "The same path")
     tinted, plain, denoised = look(), look("V"), look("4")
-    assert (tinted - plain)[..., 2].mean() > 20
+    assert (tinted - plain)[..., 2].mean() > 10
     assert np.abs(plain - denoised).mean() < 1.5
     assert "only denoised" in framing.status.method.text()
 
     press(framing, "1", "Shift+M")
     drag(framing.canvas, place(framing, 60, 200), (50, 0))
-    assert np.abs(look("Esc") - denoised).mean() > 4
+    assert np.abs(look("Esc") - denoised).mean() > 2
     assert saved(framing).adjustments.protected[0].deblurs
