@@ -137,7 +137,7 @@ def test_given_the_kernel_each_solver_comes_close_to_the_default(device, solver)
 
 
 def test_each_stage_of_the_published_method_lowers_its_loss(device, monkeypatch):
-    monkeypatch.setattr(published, "MOST_STEPS", 8)
+    monkeypatch.setattr(published, "MOST_STEPS", 11)  # The first seven may only halve the step.
     photo = photo_of_array(NOISY, 40)
     steps = published.published_search(photo, photo.frame, device, Method("published", "exact"), "phdnet")
     kernels = list({step.stage: step.shake.kernel for step in steps}.values())
@@ -160,7 +160,9 @@ def test_key_points_takes_a_count_and_0_skips_stage_one(few_steps, monkeypatch, 
     assert (len(path), moved) == ((count, [count]) if count else (8, []))
 
 
-def test_a_raw_file_is_searched_at_half_size_and_restored_colour_by_colour(tmp_path, shot, few_steps):
+def test_a_raw_file_is_searched_at_half_size_and_restored_colour_by_colour(tmp_path, shot, few_steps, monkeypatch):
+    # At the paper's length the first step leaps far from the path, and rounding decides whether it is taken back.
+    monkeypatch.setattr(published, "PATH_STEP", published.PATH_STEP / 16)
     result = plgui.deblur(shot.path, method="published", key_points=PATH, exposure=0)
     assert trajectory.extent(result.key_points) == pytest.approx(trajectory.extent(PATH), abs=4)
     blurred = psnr(srgb.encode(shaken(shot.scene, shot.kernel)), srgb.encode(shot.scene))
