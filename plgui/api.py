@@ -23,7 +23,7 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target
-from plgui.runtime.weights import using_weights
+from plgui.runtime.weight_files import using_weights
 from plgui.settings import Settings, given
 from plgui.shake.kernel_files import read_kernel
 from plgui.shake.model import Shake, checked_kernel

@@ -10,7 +10,7 @@ from skimage import data
 
 from plgui import PlguiError
 from plgui.runtime.files import shipped
-from plgui.runtime.weights import RECIPES
+from plgui.runtime.weight_files import RECIPES
 from plgui.training import loop
 from plgui.training.captures import random_capture
 from plgui.training.recipes import recipe_named

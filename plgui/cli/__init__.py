@@ -11,7 +11,7 @@ from plgui.cli.deblurring import deblur
 from plgui.cli.terminal import interrupt, say
 from plgui.runtime.allocator import restart_without_thread_cache
 from plgui.runtime.log import explained
-from plgui.runtime.weights import using_weights
+from plgui.runtime.weight_files import using_weights
 
 INTERRUPTED = 130
 COMMANDS = {

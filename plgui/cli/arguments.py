@@ -7,7 +7,7 @@ from pathlib import Path
 from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS
 from plgui.export.options import COLOUR_SPACES, KINDS
 from plgui.photo.adjustments import SLIDERS, SOLVERS
-from plgui.runtime.weights import RECIPES
+from plgui.runtime.weight_files import RECIPES
 
 BENCHMARKS = "quality", "speed", "engine", "features", "size", "window", "methods", "key-points", "solvers", "secrets"
 

@@ -107,7 +107,7 @@ def _pays(candidate: Candidate) -> bool:
 def _alike(shake: Shake, other: Shake) -> bool:
     if shake.key_points is None or other.key_points is None or (shake.angles is None) != (other.angles is None):
         return False
-    first, second = (trajectory.curve(trajectory.centred(each.key_points))[::4] for each in (shake, other))
+    first, second = (trajectory.curve(trajectory.centred(path))[::4] for path in (shake.key_points, other.key_points))
     distances = np.linalg.norm(first[:, None] - second, axis=2)
     return bool(max(distances.min(0).max(), distances.min(1).max()) < ALIKE * _extent(shake))
 

@@ -12,7 +12,7 @@ from types import ModuleType
 import numpy as np
 
 from plgui.runtime.arrays import Array, Values
-from plgui.runtime.weights import arrays_of
+from plgui.runtime.weight_files import arrays_of
 
 SIDE, MOST_BLOCKS = 16, 2000
 BANDS = 1, 2.5, 4, 6, 8, 11, 14, 17, 23

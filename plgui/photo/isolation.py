@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.interruption import check_in
-from plgui.runtime.weights import chosen_weights, using_weights
+from plgui.runtime.weight_files import chosen_weights, using_weights
 
 if TYPE_CHECKING:
     from plgui.photo.model import Photo

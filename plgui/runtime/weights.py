@@ -1,105 +1,27 @@
-"""Weight files: float16 safetensors, which hold numbers and can run no code."""
+"""Loading and saving the weights of torch's networks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 
 from plgui.runtime.errors import PlguiError
-from plgui.runtime.files import replacing, shipped
+from plgui.runtime.files import replacing
+from plgui.runtime.weight_files import RECIPES, WeightFile, file_of
 
 if TYPE_CHECKING:
     import torch
     from torch import nn
 
-    from plgui.runtime.arrays import Array
 
 Model = TypeVar("Model", bound="nn.Module")
-
-OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
-KTNS = "ktn", "ktn-4", "ktn-6"
-RECIPES = (
-    "solver-grey",
-    "solver-colour",
-    "scout",
-    "proposer",
-    "corrector",
-    "guard",
-    "judge",
-    "grain",
-    *KTNS,
-    *OF_ANY_WIDTH,
-)
-WIDTHS = range(4, 129)
-
-
-@dataclass(frozen=True)
-class WeightFile:
-    path: Path
-    recipe: str
-    width: int | None
-    changed: int
-    """So that a file that has been trained further is loaded again."""
-
-    @classmethod
-    def at(cls, path: Path) -> "WeightFile":
-        try:
-            changed = path.stat().st_mtime_ns
-            with safe_open(path, "numpy") as file:
-                label = file.metadata() or {}
-            recipe, width = label.get("recipe", path.stem), int(label["width"]) if "width" in label else None
-        except (OSError, SafetensorError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or "it is not a whole safetensors file"
-            raise PlguiError(f"Cannot use the weights in {path}: {cause}.") from error
-        if recipe not in RECIPES or not (width is None or (recipe in OF_ANY_WIDTH and width in WIDTHS)):
-            raise PlguiError(f"Cannot use the weights in {path}: plgui train did not make them.")
-        return cls(path, recipe, width, changed)
-
-
-_chosen: ContextVar[Mapping[str, WeightFile]] = ContextVar("chosen_weights")
-
-
-@contextmanager
-def using_weights(paths: Iterable[Path]) -> Iterator[None]:
-    """Within this, each file takes the place of the shipped one that the same recipe made."""
-    chosen: dict[str, WeightFile] = {}
-    for file in map(WeightFile.at, paths):
-        if chosen.setdefault(file.recipe, file) != file:
-            raise PlguiError(f"{chosen[file.recipe].path} and {file.path} both hold the {file.recipe} weights.")
-    token = _chosen.set({**_chosen.get({}), **chosen})
-    try:
-        yield
-    finally:
-        _chosen.reset(token)
 
 
 def trained(recipe: str, network: Callable[..., Model], device: "torch.device", *arguments: object) -> Model:
     """`network(*arguments)` with that recipe's weights, ready to use."""
-    return _loaded(_file_of(recipe), network, arguments, device)  # type: ignore[return-value]
-
-
-def arrays_of(recipe: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, "Array"]:
-    """For a network that runs without torch. It has dense `layers`, each with so many inputs and outputs."""
-    import numpy as np
-    from safetensors.numpy import load_file
-
-    path = _file_of(recipe).path
-    arrays = {name: array.astype(np.float32) for name, array in load_file(path).items()}
-    shapes = {f"{name}.weight": sides[::-1] for name, sides in layers.items()}
-    shapes |= {f"{name}.bias": sides[1:] for name, sides in layers.items()}  # type: ignore[misc]
-    if {name: array.shape for name, array in arrays.items() if np.isfinite(array).all()} != shapes:
-        raise PlguiError(f"Cannot use the weights in {path}: they do not fit the {recipe}.")
-    return arrays
-
-
-def chosen_weights() -> list[Path]:
-    """The files that `using_weights` was given, for another process to use too."""
-    return [file.path for file in _chosen.get({}).values()]
+    return _loaded(file_of(recipe), network, arguments, device)  # type: ignore[return-value]
 
 
 def channels_last(model: Model) -> Model:
@@ -114,15 +36,6 @@ def save_weights(model: "nn.Module", path: Path, label: Mapping[str, str]) -> No
 
     with replacing(path) as file:
         file.write(save({name: part.cpu().half().contiguous() for name, part in model.state_dict().items()}, {**label}))
-
-
-def _file_of(recipe: str) -> WeightFile:
-    return _chosen.get({}).get(recipe) or _shipped(recipe)
-
-
-@cache
-def _shipped(recipe: str) -> WeightFile:
-    return WeightFile.at(shipped("weights", f"{recipe}.safetensors"))
 
 
 @lru_cache(2 * len(RECIPES))

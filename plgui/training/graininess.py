@@ -49,7 +49,7 @@ class GrainRecipe:
     def _scene(self, rng: np.random.Generator) -> Array:
         colours = 3 if rng.random() < 0.85 else 1
         if rng.random() < 0.35:  # Reduced and sharpened for a screen, foliage and rock are the roughest of all.
-            photograph = self.photographs[rng.integers(len(self.photographs))]
+            photograph = self.photographs[int(rng.integers(len(self.photographs)))]
             zoom = rng.uniform(min(1, SIZE / min(photograph.shape[:2])), 1)
             small = cv2.resize(
                 photograph, None, fx=zoom, fy=zoom, interpolation=int(rng.choice([cv2.INTER_AREA, cv2.INTER_LINEAR]))

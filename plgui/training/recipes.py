@@ -15,7 +15,8 @@ from plgui.restore.solvers import UNROLLED
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import fast_precision
 from plgui.runtime.errors import PlguiError
-from plgui.runtime.weights import WIDTHS, channels_last
+from plgui.runtime.weight_files import WIDTHS
+from plgui.runtime.weights import channels_last
 from plgui.shake import ktn, trajectory
 from plgui.shake.convolution import filtered, gaussian
 from plgui.shake.renderer import render
