@@ -62,7 +62,7 @@ def test_a_search_that_was_cut_short_by_closing_is_run_again(qtbot, launch, wind
 @pytest.mark.parametrize("cause", ["damaged", "newer", "another photo"])
 def test_an_edit_file_that_cannot_be_used_is_named_and_left_alone(qtbot, editing, shot, cause):
     text, place = edit_file(editing).read_text(), shot.path.with_name("shaken.dng.plgui.json")
-    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 3', '"version": 4')}.get(cause, text))
+    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 4', '"version": 5')}.get(cause, text))
     before = place.read_bytes()
     for visit in range(2):
         with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):
