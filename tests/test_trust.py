@@ -17,6 +17,7 @@ from plgui.estimate import search, starts
 from plgui.estimate.progress import Finding
 from plgui.photo import srgb
 from plgui.photo.reading import photo_of_array
+from plgui.runtime.weights import save_weights
 from plgui.shake import trajectory
 from plgui.shake.editing import with_path, with_thickness
 from plgui.shake.model import STEADY, Shake
@@ -143,6 +144,12 @@ def test_a_stage_that_fails_leaves_the_earlier_candidates(monkeypatch, data_fold
     assert result.verdict.finding is Finding.SHAKE
     assert psnr(result.image, grey_scene()) > psnr(shaken(grey_scene(), KERNEL), grey_scene()) + 2
     assert "Singular matrix" in (data_folder / "plgui.log").read_text("utf-8")
+
+
+def test_weights_that_do_not_fit_are_refused_and_not_taken_for_a_failed_candidate(tmp_path):
+    save_weights(torch.nn.Linear(2, 2), tmp_path / "odd.safetensors", {"recipe": "judge"})
+    with pytest.raises(plgui.PlguiError, match="do not fit the judge"):
+        plgui.deblur(grey_scene()[:64, :64], 100, weights=tmp_path / "odd.safetensors")
 
 
 def test_a_roll_is_traced_even_if_the_regions_cannot_tell_it_from_a_shift():

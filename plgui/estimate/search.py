@@ -22,6 +22,7 @@ from plgui.estimate.region import choose_roll_regions, resized
 from plgui.estimate.reporting import reported
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.log import logged
 from plgui.shake.editing import with_path
 from plgui.shake.model import Shake
@@ -54,6 +55,8 @@ def search(
         try:
             for last in part():
                 yield last
+        except PlguiError:  # It is a ValueError too, but a refusal that the user has to see.
+            raise
         except (ArithmeticError, ValueError, torch.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
             # A degenerate picture or path can break the arithmetic. The candidates so far still stand.
             logged(error)
