@@ -23,6 +23,7 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target
+from plgui.runtime.guest import as_a_guest
 from plgui.runtime.weight_files import using_weights
 from plgui.settings import Settings, given
 from plgui.shake.kernel_files import read_kernel
@@ -59,9 +60,14 @@ def deblur(
     key_points: int | ArrayLike | None = None,
     denoise_only: bool = False,
     edits: str | os.PathLike[str] | None = None,
+    look: str | None = None,
     exposure: float | None = None,
+    contrast: float | None = None,
+    highlights: float | None = None,
+    shadows: float | None = None,
     warmth: float | None = None,
     tint: float | None = None,
+    saturation: float | None = None,
     strength: float | None = None,
     noise_reduction: float | None = None,
     grain: float | None = None,
@@ -88,9 +94,14 @@ def deblur(
             method, how many to use: 0, 4, 6 or 8.
         denoise_only: Remove the noise and leave any blur.
         edits: An edit file that the window saved for this photo. The other arguments override it.
+        look: Of `output`: "camera" or "plain". By default the first, unless an exposure is given.
         exposure: In stops. By default a RAW file is brightened automatically, and anything else is left as it is.
+        contrast: From -1 to 1, around middle grey.
+        highlights: From -1 to 1: darker or lighter bright tones.
+        shadows: Likewise for dark tones.
         warmth: Stops of red against blue, from the white balance as shot.
         tint: Stops of magenta against green, likewise.
+        saturation: From -1, which is grey, to 1.
         strength: From 0, which leaves the blur, through the default 1, to 2, which is crisper and may show ripples.
         noise_reduction: From 0.5 to 2: the noise to remove, as a multiple of what was measured.
         grain: From the default 0 to 1: the share of the photo's own noise to put back, without its colour.
@@ -110,7 +121,7 @@ def deblur(
         PlguiError: The input or a setting cannot be used. The message names the cause.
     """
     count, path = (int(key_points), None) if isinstance(key_points, int | np.integer) else (None, key_points)
-    sliders = dict(zip(SLIDERS, (exposure, warmth, tint, strength, noise_reduction, grain), strict=True))
+    values = exposure, contrast, highlights, shadows, warmth, tint, saturation, strength, noise_reduction, grain
     settings = Settings(
         photons,
         None if kernel is None else _known(kernel),
@@ -118,14 +129,14 @@ def deblur(
         denoise_only,
         given(name=method, decoder=decoder, key_points=count),
         None if edits is None else Path(edits),
-        given(solver=solver, **sliders),
+        given(solver=solver, look=look, **dict(zip(SLIDERS, values, strict=True))),
     )
     source = Path(image) if isinstance(image, str | os.PathLike) else None
     options = Options(bits, quality, colour_space, location)
     target = None if output is None else Target(Path(output), source, overwrite, options)
     if target:
         check_target(target.path, source, overwrite, SUFFIXES)
-    with using_weights(_paths(weights)):
+    with as_a_guest(), using_weights(_paths(weights)):
         processor = choose_device(device)
         photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
         return _deblurred(*prepared(photo, source, settings), settings, processor, target)
@@ -150,7 +161,7 @@ def rate(
         raise PlguiError("The kernels must be a list, even of one.")
     known, settings = [_known(kernel) for kernel in kernels], Settings(photons)
     source = Path(image) if isinstance(image, str | os.PathLike) else None
-    with using_weights(_paths(weights)):
+    with as_a_guest(), using_weights(_paths(weights)):
         processor = choose_device(device)
         photo = read_photo(source) if source else photo_of_array(np.asarray(image), settings.photons)
         photo = photo if photons is None else with_photons(photo, photons)

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from plgui.edits.store import edit_files
+from plgui.edits.places import in_use, other_places, own_places
 from plgui.export.tags import mark_of
 from plgui.photo.folders import photos_in
+from plgui.photo.metadata import Metadata, of_sidecar
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import sha256_of
 
@@ -30,8 +31,10 @@ def mark_for(photo: Path, settings: bytes, with_edits: bool) -> str:
             raise PlguiError(f"Cannot read {photo}: it is missing, or not a file.")
         source = sha256_of(photo).hex()
         recipe = hashlib.sha256(settings)
-        for place in filter(os.path.isfile, edit_files(photo, source) if with_edits else ()):
+        for place in _edit_files(photo, source) if with_edits else ():
             recipe.update(sha256_of(place))
+        if (sidecar := of_sidecar(photo)) != Metadata():
+            recipe.update(repr((sidecar.rating, sorted(sidecar.texts.items()))).encode())
     except OSError as error:
         raise PlguiError(f"Cannot read {error.filename}: {error.strerror}.") from error
     return f"{source[:24]}-{recipe.hexdigest()[:16]}"
@@ -44,12 +47,25 @@ def place_for(photo: Path, mark: str, folder: Path, suffix: str, overwrite: bool
     """
     present = {name.casefold() for name in os.listdir(folder)}
     names = itertools.islice(_names(photo.stem, suffix), len(present) + 1)
-    marks = {folder / name: mark_of(folder / name) or "" for name in names if name.casefold() in present}
-    own = [path for path, found in marks.items() if found.partition("-")[0] == mark.partition("-")[0]]
-    done = [path for path in own if marks[path] == mark]
+    own = [folder / name for name in names if name.casefold() in present and is_export_of(folder / name, mark)]
+    done = [path for path in own if mark_of(path) == mark]
     if done or (own and overwrite):
         return (done or own)[-1], not overwrite
     return folder / next(name for name in _names(photo.stem, suffix) if name.casefold() not in present), False
+
+
+def is_export_of(path: Path, mark: str) -> bool:
+    """Whether it was made from the same photo, with any settings."""
+    return (mark_of(path) or "").partition("-")[0] == mark.partition("-")[0]
+
+
+def _edit_files(photo: Path, source: str) -> list[Path]:
+    own = [*filter(os.path.isfile, own_places(photo, source))]
+    return own + [
+        place
+        for place, header in other_places(photo, source)
+        if header.photo.file_sha256 == source and not in_use(place, source)
+    ]
 
 
 def _names(stem: str, suffix: str) -> Iterator[str]:

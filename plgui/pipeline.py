@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 
 from plgui.develop.development import Development
@@ -72,7 +73,26 @@ def expected_gain(photo: Photo, last: Progress, device: torch.device) -> float:
 def restored_tiles(
     development: Development, shake: Shake, device: torch.device, finished: Mapping[Box, Array]
 ) -> Iterator[tuple[Box, Array]]:
-    """The whole scene in sensor values: each tile, and over them each seam. `finished` tiles are used as they are."""
+    """The whole scene in sensor values: each tile, and over them each seam. `finished` tiles are used as they are.
+
+    For a lens whose distortion is corrected, the corrected tiles then come over all of those.
+    """
+    photo, pieces = development.photo, _blended_tiles(development, shake, device, finished)
+    if photo.warp is None:
+        yield from pieces
+        return
+    whole = np.empty((photo.frame.height, photo.frame.width, photo.colours), np.float32)
+    for box, scene in pieces:
+        whole[box.rows, box.columns] = scene
+        yield box, scene
+    for tile in tile_grid(photo.frame):
+        source = photo.warp.source_of(tile, photo.frame)
+        yield tile, photo.warp.applied(whole[source.rows, source.columns], source, tile, tile[2:])
+
+
+def _blended_tiles(
+    development: Development, shake: Shake, device: torch.device, finished: Mapping[Box, Array]
+) -> Iterator[tuple[Box, Array]]:
     photo, seams = development.photo, Seams(development.photo.frame)
     missing = [tile for tile in tile_grid(photo.frame) if tile not in finished]
     work = partial(restored_tile, photo, shake, device=device, adjustments=development.adjustments)
@@ -91,6 +111,6 @@ def exported(
     for box, scene in restored_tiles(development, shake, device, finished):
         export.add(box, scene)
         count += box in grid
-        yield (1 - ENCODING_SHARE) * count / len(grid)
+        yield (1 - ENCODING_SHARE) * min(count / len(grid), 1)
     for share in export.write():
         yield 1 - ENCODING_SHARE * (1 - share)

@@ -17,11 +17,14 @@ from plgui.shake.model import STEADY, Shake
 def prepared(photo: Photo, source: Path | None, settings: Settings) -> tuple[Photo, Edits]:
     """The photo, and what the settings ask of it. The shake is None if that takes a search."""
     photo = photo if settings.photons is None else with_photons(photo, settings.photons)
-    edits = _saved_edits(photo, source, settings) or Edits(choose_region(photo))
+    saved = _saved_edits(photo, source, settings)
+    edits = saved or Edits(choose_region(photo))
     method, adjustments = edits.method, edits.adjustments
     if settings.method.get("name", method.name) != method.name:
         method = Method(settings.method["name"])
         adjustments = replace(adjustments, solver=OWN_SOLVERS[method.name])
+    if saved is None and "exposure" in settings.adjustments:  # Whoever states one is counting from the sensor's white.
+        adjustments = replace(adjustments, look="plain")
     method, adjustments = replace(method, **settings.method), replace(adjustments, **settings.adjustments)
     if settings.denoise_only or settings.key_points is not None:
         edits = replace(edits, shake=STEADY if settings.denoise_only else None, verdict=None)

@@ -7,9 +7,11 @@ import pytest
 import torch
 from helpers import PATH, scene
 
+from plgui.runtime.allocator import keep_freed_memory
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, write_dng
 
+keep_freed_memory()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if "PYTEST_XDIST_WORKER" in os.environ:  # The processes already have a core each.
     os.environ["OMP_NUM_THREADS"] = "1"

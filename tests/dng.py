@@ -38,7 +38,7 @@ def write(path, light, tile=None, black=512, margins=(0, 0), **tags):
     own["WhiteLevel"] = "H", numbers.shape[2], [WHITE] * numbers.shape[2]
     if any(margins):
         own["ActiveArea"] = "I", 4, (*margins, *numbers.shape[:2])
-    extra = [(CODES[name], *value, True) for name, value in (own | tags).items()]
+    extra = [(CODES[name], *value, True) for name, value in (own | tags).items() if value]
     tifffile.imwrite(
         path, numbers.squeeze(), photometric="rgb" if numbers.shape[2] == 3 else "minisblack", extratags=extra
     )
@@ -48,13 +48,29 @@ def write(path, light, tile=None, black=512, margins=(0, 0), **tags):
 
 def gain_maps(frame_shape, maps):
     """An opcode list, for {(row, column) of the Bayer tile: grid of gains from corner to corner}."""
-    opcodes = [struct.pack(">IIII", 3, 0x01030000, 1, 4) + bytes(4)]  # Of another kind.
+    opcodes = [struct.pack(">IIII", 4, 0x01030000, 1, 4) + bytes(4)]  # Of another kind.
     for corner, gains in maps.items():
         spacings = [1 / (side - 1) for side in gains.shape]
         data = struct.pack(">10I4dI", *corner, *frame_shape, 0, 1, 2, 2, *gains.shape, *spacings, 0, 0, 1)
         data += gains.astype(">f4").tobytes()
         opcodes.append(struct.pack(">IIII", 9, 0x01030000, 1, len(data)) + data)
     return struct.pack(">I", len(opcodes)) + b"".join(opcodes)
+
+
+def opcode_list(*opcodes):
+    """Of (kind, parameters), as a tag."""
+    parts = (struct.pack(">IIII", kind, 0x01030000, 1, len(data)) + data for kind, data in opcodes)
+    data = struct.pack(">I", len(opcodes)) + b"".join(parts)
+    return "B", len(data), data
+
+
+def warp(*coefficients, centre=(0.5, 0.5)):
+    return 1, struct.pack(f">I{6 * len(coefficients) + 2}d", len(coefficients), *np.ravel(coefficients), *centre)
+
+
+def with_preview(path, pixels):
+    """Append an sRGB picture, as a camera's preview."""
+    tifffile.imwrite(path, pixels, append="force", subfiletype=1, photometric="rgb", metadata=None)
 
 
 def by_libraw(path, **settings):

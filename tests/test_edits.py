@@ -14,7 +14,7 @@ from plgui.edits.file import encode, read_edits
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import Method
 from plgui.estimate.progress import Finding, Verdict
-from plgui.photo import repairs
+from plgui.photo import raw
 from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
@@ -40,6 +40,7 @@ OFFERED = replace(
     adjustments=Adjustments(protected=(Stroke(((10.5, 20),), 25), Stroke(((40, 30),), 8.5, deblurs=True))),
     others=(TUNED, Shake.along(-PATH[:3])),
 )
+GRADED = replace(EDITS, adjustments=Adjustments(contrast=0.25, highlights=-0.5, shadows=0.75, saturation=-0.125))
 
 
 def read(tmp_path, data):
@@ -55,13 +56,15 @@ def assert_same(edits, wanted):
             np.testing.assert_array_equal(getattr(shake, name), getattr(other, name))
 
 
-@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED), (4, OFFERED)])
+@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED), (4, OFFERED), (5, GRADED)])
 def test_a_file_of_each_released_version_opens_whole(version, edits):
+    if version < 5:
+        edits = replace(edits, adjustments=replace(edits.adjustments, look="plain"))
     assert_same(read_edits(Path(__file__).parent / "saved" / f"version-{version}.plgui.json", IDENTITY, FRAME), edits)
 
 
-def test_a_raw_files_fingerprint_does_not_depend_on_repairs_that_came_after_version_1(shot, monkeypatch):
-    monkeypatch.setattr(repairs, "remove_banding", lambda samples, *_: samples.fill(0.5))
+def test_a_raw_files_fingerprint_does_not_depend_on_any_repair(shot, monkeypatch):
+    monkeypatch.setattr(raw, "repair", lambda samples, *_: samples.fill(0.5))
     repaired = Identity.of(shot.path, read_photo(shot.path))
     monkeypatch.undo()
     assert repaired == Identity.of(shot.path, read_photo(shot.path))
@@ -90,7 +93,8 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 4', '"version": 5, "depth": 3', "newer"),
+        ('"version": 5', '"version": 6, "depth": 3', "newer"),
+        ('"look": "camera"', '"look": "vivid"', "look must be one of"),
         ('"solver": "default"', '"solver": ["best"]', "solver must be one of"),
         ('"key_points": 8', '"key_points": 4', "Only the published"),
         ("plgui edits", "other", "not an edit file"),
@@ -164,10 +168,10 @@ def test_edits_follow_a_photo_whose_metadata_changed_and_no_other(tmp_path, shot
 
 
 def test_edits_go_to_the_data_folder_when_the_photos_is_read_only(tmp_path, data_folder, monkeypatch):
-    def refusing(path, *arguments):
-        if path.parent == tmp_path and "x" in arguments[0]:
+    def refusing(path, mode="r", *arguments):
+        if path.parent == tmp_path and "x" in mode:
             raise PermissionError(13, "Permission denied")
-        return opening(path, *arguments)
+        return opening(path, mode, *arguments)
 
     place, opening = store.Store(tmp_path / "a.dng", IDENTITY, FRAME), Path.open
     place.save(replace(EDITS, pinned=frozenset()))

@@ -1,4 +1,6 @@
 import random
+import shutil
+import subprocess
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -152,6 +154,31 @@ def test_a_sidecar_overrides_the_file(tmp_path, tagged, name, encoding):
     assert (found.rating, found.texts["subject"][0], found.main[Base.Make]) == (2, "night", "Maker")
 
 
+@pytest.mark.parametrize("name", ["out.png", "out.jpg"])
+def test_colour_labels_and_hierarchical_keywords_are_carried_over(tmp_path, tagged, name):
+    more = """<lr:hierarchicalSubject xmlns:lr="http://ns.adobe.com/lightroom/1.0/"><rdf:Bag><rdf:li>Places|R&amp;D</rdf:li>
+    <rdf:li>夜</rdf:li></rdf:Bag></lr:hierarchicalSubject><d:colorlabels xmlns:d="http://darktable.sf.net/"><rdf:Seq>
+    <rdf:li>0</rdf:li><rdf:li>3</rdf:li></rdf:Seq></d:colorlabels><dc:subject>"""
+    sidecar = XMP.replace("<dc:subject>", more).replace('xmp:Rating="4"', 'xmp:Label="Grün &lt;b>"')
+    (tmp_path / "in.xmp").write_text(sidecar, "utf-8")
+    export(tagged, tmp_path / name)
+    root = ElementTree.fromstring(tags_of(tmp_path / name)[1])
+    assert root.findtext(".//{http://ns.adobe.com/xap/1.0/}Label") == "Grün <b>"
+    assert [item.text for item in root.findall(".//{*}hierarchicalSubject/{*}Bag/*")] == ["Places|R&D", "夜"]
+    assert [item.text for item in root.findall(".//{*}colorlabels/{*}Seq/*")] == ["0", "3"]
+
+
+def test_a_jpeg_file_has_the_tags_that_exif_requires(tmp_path, tagged):
+    export(tagged, tmp_path / "out.jpg", location=True)
+    exif = tags_of(tmp_path / "out.jpg")[0]
+    assert [exif.get_ifd(IFD.Exif)[tag] for tag in (Base.ExifImageWidth, Base.ExifImageHeight)] == [96, 144]
+    assert {Base.ComponentsConfiguration, Base.FlashPixVersion} <= exif.get_ifd(IFD.Exif).keys()
+    assert exif[Base.YCbCrPositioning] == 1
+    if shutil.which("exiftool"):
+        report = subprocess.check_output(["exiftool", "-validate", "-warning", "-a", "-s3", tmp_path / "out.jpg"])
+        assert report.strip() == b"OK"
+
+
 def test_keywords_are_read_from_iptc_and_from_windows(tmp_path):
     records = b"\x1c\x01\x5a\0\3\x1b%G" + b"".join(b"\x1c\x02\x19\0\3" + word.encode() for word in ("夜", "sea"))
     tifffile.imwrite(tmp_path / "a.tif", PIXELS, photometric="rgb", extratags=[(33723, 7, len(records), records)])
@@ -171,7 +198,7 @@ def test_whatever_is_read_from_damaged_metadata_can_be_written(tmp_path):
         for data in (exif, exif, exif, packet):
             data[rng.randrange(len(data))] = rng.choice([0, 1, 2, 5, 7, 12, 60, 255, rng.randrange(256)])
         found = metadata.of_packet(bytes(packet)).over(metadata.of_exif_block(bytes(exif)))
-        tags = Tags.of(found, target, True)
+        tags = Tags.of(found, target, True, (144, 96))
         assert metadata.of_exif_block(tags.exif).main.keys() >= found.main.keys() - {
             Base.Make,
             Base.Model,

@@ -181,3 +181,31 @@ def test_a_search_without_room_starts_again_on_the_cpu():
             raise torch.OutOfMemoryError
 
     assert list(fallback.or_on_the_cpu(steps, torch.device("cuda"))) == ["cuda", "cpu"]
+
+
+def test_a_new_rating_in_a_sidecar_is_exported_and_its_other_changes_are_not(tmp_path, run):
+    photo, sidecar = picture(tmp_path / "card" / "a.jpg"), tmp_path / "card" / "a.xmp"
+    packet = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+        <rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" {}/></rdf:RDF>"""
+    outcomes = []
+    for attributes in ('xmp:Rating="2"', 'xmp:Rating="2" xmp:ModifyDate="2026"', 'xmp:Rating="5"'):
+        sidecar.write_text(packet.format(attributes))
+        outcomes += run(photo, "--denoise-only")[1]
+    assert outcomes == [("a.png", "done"), ("a.png", "skipped"), ("a (2).png", "done")]
+    assert read_photo(tmp_path / "out" / "a (2).png").metadata.rating == 5
+
+
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+@pytest.mark.parametrize(("shade", "name"), [(0.5, "a (2).png"), (1, "a.png")], ids=["another photo", "the same"])
+def test_two_runs_that_want_one_name_both_succeed(tmp_path, run, monkeypatch, flags, shade, name):
+    first, second = picture(tmp_path / "one" / "a.jpg"), picture(tmp_path / "two" / "a.jpg", shade)
+    exported = pipeline.exported
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(pipeline, "exported", exported)
+        assert run(second, "--denoise-only")[:2] == (0, [("a.png", "done")])
+        return exported(*arguments)
+
+    monkeypatch.setattr(pipeline, "exported", overtaken)
+    assert run(first, "--denoise-only", *flags)[:2] == (0, [(name, "done")])
+    assert set(os.listdir(tmp_path / "out")) == {"a.png", name}

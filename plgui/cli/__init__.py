@@ -9,7 +9,7 @@ from plgui.cli import commands
 from plgui.cli.arguments import parsed
 from plgui.cli.deblurring import deblur
 from plgui.cli.terminal import interrupt, say
-from plgui.runtime.allocator import restart_without_thread_cache
+from plgui.runtime.allocator import keep_freed_memory, restart_without_thread_cache
 from plgui.runtime.log import explained
 from plgui.runtime.weight_files import using_weights
 
@@ -26,6 +26,7 @@ COMMANDS = {
 def program() -> int:
     """`main`, for a process that is plgui's alone."""
     restart_without_thread_cache()
+    keep_freed_memory()
     return main()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plgui.estimate.method import DECODERS, KEY_POINT_COUNTS, METHODS
 from plgui.export.options import COLOUR_SPACES, KINDS
-from plgui.photo.adjustments import SLIDERS, SOLVERS
+from plgui.photo.adjustments import LOOKS, SLIDERS, SOLVERS
 from plgui.runtime.weight_files import RECIPES
 
 BENCHMARKS = "quality", "speed", "engine", "features", "size", "window", "methods", "key-points", "solvers", "secrets"
@@ -51,6 +51,7 @@ def _deblur_parser() -> argparse.ArgumentParser:
     known.add_argument("--kernel", type=Path, metavar="K.npy|png", help="use this blur in place of a search")
     known.add_argument("--denoise-only", action="store_true", help="remove the noise and leave any blur")
     parser.add_argument("--edits", type=Path, metavar="FILE", help="what the window saved; other flags override it")
+    parser.add_argument("--look", choices=LOOKS, help="default: camera, or plain if --exposure is given")
     for name, (_, least, most, meaning) in SLIDERS.items():
         parser.add_argument(
             f"--{name.replace('_', '-')}", type=float, metavar="N", help=f"{least} to {most}: {meaning}"

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 from plgui.cli.terminal import progress_bar, say
@@ -101,10 +102,12 @@ def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report
                 if done:
                     report.output, report.status = str(output), "skipped"
                 else:
-                    target = Target(output, source, options.overwrite and output.exists(), writing, mark)
+                    replaces = options.overwrite and batch.is_export_of(output, mark)
+                    elsewhere = partial(batch.place_for, source, mark, folder, suffix, False)
+                    target = Target(output, source, replaces, writing, mark, elsewhere)
                     _restore(options, settings, reader, target, report, label)
                 outcome = "Done before" if done else report.verdict or "Done"
-                say(f"{label}{source} -> {output}: {outcome}")
+                say(f"{label}{source} -> {report.output}: {outcome}")
     finally:
         counts = ", ".join(f"{count} {status}" for status, count in _counts(reports).items() if count)
         say(f"Of {len(photos)} photo{'s' * (len(photos) > 1)}: {counts}.")
@@ -141,7 +144,7 @@ def _restore(
             bar.update(done - bar.n)
     if options.save_kernel:
         write_kernel(options.save_kernel, photo.orientation.image(progress.shake.kernel))
-    report.output, report.status = str(target.path), "done"
+    report.output, report.status = str(export.path), "done"
 
 
 @contextmanager
@@ -165,7 +168,7 @@ def _settings(options: argparse.Namespace, saved_edits: bool) -> Settings:
         denoise_only=options.denoise_only,
         method=given(name=options.method, decoder=options.decoder, key_points=options.key_points),
         edit_file=options.edits,
-        adjustments=given(**{name: getattr(options, name) for name in (*SLIDERS, "solver")}),
+        adjustments=given(**{name: getattr(options, name) for name in (*SLIDERS, "look", "solver")}),
         saved_edits=saved_edits,
     )
 

@@ -3,13 +3,14 @@
 import json
 import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from plgui.edits.migration import onto_the_crop
+from plgui.edits.migration import NOT_CHANGED, Former, onto_the_crop
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import DEFAULT_METHOD, Method
 from plgui.estimate.progress import MOST_OTHERS, Finding, Verdict
@@ -22,8 +23,14 @@ from plgui.runtime.errors import PlguiError
 from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
 from plgui.shake.renderer import THICKNESS, kernel_of
 
-FORMAT, VERSION = "plgui edits", 4
+FORMAT, VERSION = "plgui edits", 5
 MAX_BYTES = 16_000_000
+DAMAGE = ValueError, OverflowError, RecursionError
+
+
+class Header(NamedTuple):
+    photo: Identity
+    version: int
 
 
 def encode(edits: Edits, identity: Identity) -> bytes:
@@ -35,40 +42,61 @@ def encode(edits: Edits, identity: Identity) -> bytes:
         "region": edits.region._asdict(),
         "roll_regions": None if edits.roll_regions is None else [box._asdict() for box in edits.roll_regions],
         "adjustments": {name: getattr(edits.adjustments, name) for name in SLIDERS},
+        "look": edits.adjustments.look,
         "protected": [stroke._asdict() for stroke in edits.adjustments.protected],
         "method": asdict(edits.method),
         "solver": edits.adjustments.solver,
         "verdict": verdict and {"finding": verdict.finding.name.lower(), "reason": verdict.reason},
         "pinned": sorted(edits.pinned),
-        "shake": shake and _encoded_shake(shake),
-        "others": [_encoded_shake(other) for other in edits.others],
+        "shake": shake and encoded_shake(shake),
+        "others": [encoded_shake(other) for other in edits.others],
     }
     return ("{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n").encode()
 
 
-def read_edits(path: Path, identity: Identity, frame: Box, uncropped: Box | None = None) -> Edits:
+def read_edits(path: Path, identity: Identity, frame: Box, former: Former = NOT_CHANGED) -> Edits:
     """The edits of the photo with this identity and frame. Any failure is a PlguiError that names the file."""
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise PlguiError("it is not an ordinary file")
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise PlguiError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
-        document = json.loads(data, object_pairs_hook=_without_repeats)
-        if uncropped and isinstance(document, dict) and document.get("version") in (1, 2):
-            return onto_the_crop(_decoded(document, identity, uncropped.within(uncropped)), uncropped, frame)
-        return _decoded(document, identity, frame)
+        document, (saved, version) = _loaded(path)
+        if not (identity.matches(saved) or former.recognises(saved, version)):
+            raise PlguiError("they were made for another photo")
+        if sensor := former.sensor(version):
+            return onto_the_crop(_decoded(document, version, sensor.within(sensor)), sensor, frame)
+        return _decoded(document, version, frame)
     except PlguiError as error:
         cause = str(error)[0].lower() + str(error)[1:].rstrip(".")
     except OSError as error:
         cause = str(error.strerror)
-    except (ValueError, OverflowError, RecursionError) as error:
+    except DAMAGE as error:
         cause = f"it is damaged ({error})"
     raise PlguiError(f"Cannot use the edits in {path}: {cause}.")
 
 
-def _encoded_shake(shake: Shake) -> dict[str, Any]:
+def header_of(path: Path) -> Header | None:
+    """None unless it is an edit file that this version can read."""
+    with suppress(OSError, *DAMAGE):
+        return _loaded(path)[1]
+    return None
+
+
+def _loaded(path: Path) -> tuple[Any, Header]:
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise PlguiError("it is not an ordinary file")
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise PlguiError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+    document = json.loads(data, object_pairs_hook=_without_repeats)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise PlguiError("it is not an edit file of plgui")
+    if (version := _whole(document.get("version"), "the version", 1, 2**31)) > VERSION:
+        raise PlguiError("it was written by a newer plgui, so please upgrade")
+    return document, Header(
+        Identity(*_fields(document.get("photo"), "photo", ("file_sha256", "samples_sha256"))), version
+    )
+
+
+def encoded_shake(shake: Shake) -> dict[str, Any]:
     points, (height, width) = shake.key_points, shake.kernel.shape
     kernel = None
     if points is None or not np.array_equal(shake.kernel, kernel_of(points, shake.thickness)):
@@ -84,16 +112,12 @@ def _short(value: float) -> float:
     return float(str(np.float32(value)))
 
 
-def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise PlguiError("it is not an edit file of plgui")
-    if _whole(document.get("version"), "the version", 1, 2**31) > VERSION:
-        raise PlguiError("it was written by a newer plgui, so please upgrade")
-    names = "format", "version", "photo", "region", "adjustments", "verdict", "pinned", "shake"
+def _decoded(document: Any, version: int, frame: Box) -> Edits:
+    names = "format", "version", "photo", "region", "adjustments", "look", "verdict", "pinned", "shake"
     fields = _fields(document, "the file", (*names, "roll_regions", "protected", "method", "solver", "others"))
-    _, _, photo, region, adjustments, verdict, pinned, shake, roll_regions, strokes, method, solver, others = fields
-    if not identity.matches(Identity(*_fields(photo, "photo", ("file_sha256", "samples_sha256")))):
-        raise PlguiError("they were made for another photo")
+    region, adjustments, look, verdict, pinned, shake, roll_regions, strokes, method, solver, others = fields[3:]
+    if look is None:
+        look = "plain" if version < 5 else "camera"
     given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
     shake = None if shake is None else _decoded_shake(shake, frame)
     last = -1 if shake is None or shake.key_points is None else len(shake.key_points) - 1
@@ -110,7 +134,7 @@ def _decoded(document: Any, identity: Identity, frame: Box) -> Edits:
         shake,
         frozenset(_whole(index, "a pinned point", 0, last) for index in _rows(pinned or [], "pinned")),
         None if verdict is None else _decoded_verdict(verdict),
-        replace(sliders, protected=protected, solver=sliders.solver if solver is None else solver),
+        replace(sliders, protected=protected, look=look, solver=sliders.solver if solver is None else solver),
         roll_regions,
         DEFAULT_METHOD if method is None else _decoded_method(method),
         tuple(_decoded_shake(other, frame) for other in others or []),

@@ -1,10 +1,44 @@
-"""Edit files of versions 1 and 2 count positions from the sensor's corner, and not from that of a DNG's crop."""
+"""What edit files of earlier versions meant by a photo's identity and by a position in it."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Self
 
-from plgui.edits.model import Edits
+from plgui.edits.model import Edits, Identity
 from plgui.estimate.region import centred_square
+from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+
+
+@dataclass(frozen=True)
+class Former:
+    """One photo, as earlier versions knew it."""
+
+    uncropped: Box | None = None
+    cropped_since: int = 0
+    """Versions before this count positions from the corner of `uncropped`."""
+    fingerprint: Callable[[], str | None] = lambda: None
+    """Of versions before 5. It takes a second decoding."""
+
+    @classmethod
+    def of(cls, path: Path, photo: Photo) -> Self:
+        if photo.rendered:
+            return cls()
+        from plgui.photo.former_fingerprint import former_fingerprint  # It needs rawpy.
+
+        return cls(photo.uncropped, 3 if photo.dng else 5, cache(partial(former_fingerprint, path)))
+
+    def recognises(self, saved: Identity, version: int) -> bool:
+        return version < 5 and saved.samples_sha256 is not None and saved.samples_sha256 == self.fingerprint()
+
+    def sensor(self, version: int) -> Box | None:
+        """Where that version's frame lies around today's, if they differ."""
+        return self.uncropped if version < self.cropped_since else None
+
+
+NOT_CHANGED = Former()
 
 
 def onto_the_crop(edits: Edits, sensor: Box, frame: Box) -> Edits:
@@ -22,6 +56,7 @@ def onto_the_crop(edits: Edits, sensor: Box, frame: Box) -> Edits:
         edits,
         region=moved(edits.region),
         shake=edits.shake and edits.shake.at(frame.middle - sensor.middle),
+        others=tuple(other.at(frame.middle - sensor.middle) for other in edits.others),
         adjustments=replace(edits.adjustments, protected=strokes),
         roll_regions=edits.roll_regions and tuple(map(moved, edits.roll_regions)),
     )

@@ -12,6 +12,9 @@ from plgui.photo.orientation import Box
 from plgui.runtime.files import sha256_of
 from plgui.shake.model import Shake
 
+SHAKE_FIELDS = "shake", "pinned", "verdict", "others"
+"""Those of the Edits that only make sense together."""
+
 
 @dataclass(frozen=True)
 class Edits:

@@ -1,5 +1,6 @@
 """How a result is written. Nothing here needs numpy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,8 @@ class Target:
     options: Options = DEFAULT_OPTIONS
     mark: str = ""
     """Written into the file, so that a later run over the same folder knows what it was made from."""
+    elsewhere: Callable[[], tuple[Path, bool]] | None = None
+    """Should another run take the name: gives the next place, and whether the same export is there already."""
 
     @property
     def kind(self) -> str:

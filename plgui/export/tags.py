@@ -1,29 +1,28 @@
 """The shooting data as EXIF tags and an XMP packet, and the mark by which plgui knows its own files."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 from xml.sax.saxutils import escape
 
 from PIL import Image, TiffTags
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 
 from plgui.export.options import Target
-from plgui.photo.metadata import DC, RDF, XMP, Metadata, Text
+from plgui.photo.metadata import NAMESPACES, TEXTS, Metadata, Text
 from plgui.runtime.version import VERSION
 
-NAMESPACES = {"rdf": RDF, "dc": DC, "xmp": XMP, "plgui": "{urn:plgui:1}"}
 MARK = re.compile(rb'plgui:Mark="([0-9a-f-]*)"')
 SEARCHED = 1 << 19
 """The mark lies within this many bytes of a file's start."""
-LISTS = {"subject": "Bag", "creator": "Seq"}
-"""Any other text has one version for each language, of which the first is kept."""
 MIRRORED = {"creator": Base.Artist, "rights": Base.Copyright, "description": Base.ImageDescription}
 """Texts that EXIF holds too. The two must agree."""
-EXIF_SRGB, EXIF_OTHER, INCH = 1, 65535, 2
+EXIF_SRGB, EXIF_OTHER, INCH, CENTRED, Y_CB_CR = 1, 65535, 2, 1, bytes([1, 2, 3, 0])
 
-# Pillow would guess this tag's type from its sign.
+# Pillow would guess these tags' types wrongly from their values.
+TiffTags.TAGS_V2_GROUPS[IFD.Exif][Base.ComponentsConfiguration] = TiffTags.TagInfo(type=TiffTags.UNDEFINED, length=1)
 TiffTags.TAGS_V2_GROUPS[IFD.Exif][Base.ExposureBiasValue] = TiffTags.TagInfo(type=TiffTags.SIGNED_RATIONAL, length=1)
 
 
@@ -34,15 +33,19 @@ class Tags:
     xmp: bytes
 
     @classmethod
-    def of(cls, metadata: Metadata, target: Target, is_srgb: bool) -> Self:
+    def of(cls, metadata: Metadata, target: Target, is_srgb: bool, size: Sequence[int]) -> Self:
         exif = {**metadata.exif, Base.ExifVersion: b"0232", Base.ColorSpace: EXIF_SRGB if is_srgb else EXIF_OTHER}
         directory = {**metadata.main, Base.Orientation: 1, Base.Software: f"plgui {VERSION}", IFD.Exif: exif}
         directory |= {Base.XResolution: 300, Base.YResolution: 300, Base.ResolutionUnit: INCH}
+        exif[Base.FlashPixVersion] = b"0100"
+        if target.kind == "jpg":
+            exif |= {Base.ComponentsConfiguration: Y_CB_CR, Base.ExifImageWidth: size[0], Base.ExifImageHeight: size[1]}
+            directory[Base.YCbCrPositioning] = CENTRED
         for name, tag in MIRRORED.items():
             if texts := metadata.texts.get(name):
-                directory[tag] = Text.of(("; ".join(texts) if name in LISTS else texts[0])[:1000])
+                directory[tag] = Text.of(("; ".join(texts) if name == "creator" else texts[0])[:1000])
         if target.options.location and metadata.location:
-            directory[IFD.GPSInfo] = dict(metadata.location)
+            directory[IFD.GPSInfo] = {GPS.GPSVersionID: bytes([2, 3, 0, 0]), **metadata.location}
         return cls(directory, _packet(metadata, target.mark))
 
     @property
@@ -66,12 +69,15 @@ def mark_of(path: Path) -> str | None:
 
 
 def _packet(metadata: Metadata, mark: str) -> bytes:
-    attributes = [f'xmlns:{prefix}="{name.strip("{}")}"' for prefix, name in NAMESPACES.items()]
+    attributes = [f'xmlns:{prefix}="{name}"' for prefix, name in (NAMESPACES | {"plgui": "urn:plgui:1"}).items()]
     rating, elements = "" if metadata.rating is None else f' xmp:Rating="{metadata.rating}"', []
-    for name, texts in metadata.texts.items():
-        kind, language = (LISTS[name], "") if name in LISTS else ("Alt", ' xml:lang="x-default"')
+    for name, texts in ((name, texts) for name, texts in metadata.texts.items() if texts):
+        prefix, kind = TEXTS[name]
+        # Of a text with one version for each language, the first is kept.
+        language = ' xml:lang="x-default"' * (kind == "Alt")
         items = "".join(f"<rdf:li{language}>{escape(text)}</rdf:li>" for text in texts[: 1 if language else None])
-        elements.append(f"<dc:{name}><rdf:{kind}>{items}</rdf:{kind}></dc:{name}>" if items else "")
+        value = f"<rdf:{kind}>{items}</rdf:{kind}>" if kind else escape(texts[0])
+        elements.append(f"<{prefix}:{name}>{value}</{prefix}:{name}>")
     return (
         f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
         f'<rdf:RDF {" ".join(attributes)}><rdf:Description rdf:about="" plgui:Mark="{mark}"{rating}>'

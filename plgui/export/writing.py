@@ -15,7 +15,7 @@ from plgui.photo import colour
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
-from plgui.runtime.files import check_target, write_file
+from plgui.runtime.files import NameTakenError, check_target, write_file
 
 JPEG_SIDE, JPEG_XMP = 65_500, 65_000
 
@@ -24,12 +24,14 @@ class Export:
     """Making one refuses whatever cannot be written, before any time is spent on it."""
 
     def __init__(self, development: Development, target: Target) -> None:
-        check_target(target.path, target.source, target.overwrite, SUFFIXES)
+        check_target(target.path, target.source, target.overwrite or bool(target.elsewhere), SUFFIXES)
         photo, options, kind = development.photo, target.options, target.kind
-        self._development, self._target = development, target
+        self._development, self._target, self.path = development, target, target.path
         own = colour.space_that_holds(photo.to_srgb) if photo.rendered and photo.colours == 3 else colour.SRGB
         self._space = colour.SPACES.get(options.colour_space, own)
-        self._tags = Tags.of(photo.metadata, target, self._space is colour.SRGB and kind != "dng")
+        self._tags = Tags.of(
+            photo.metadata, target, self._space is colour.SRGB and kind != "dng", photo.upright_frame[2:]
+        )
         if kind == "dng" and photo.alpha is not None:
             raise PlguiError(f"Cannot write {target.path}: a DNG file cannot hold the picture's transparency.")
         if kind == "jpg" and (max(photo.frame[2:]) > JPEG_SIDE or len(self._tags.xmp) > JPEG_XMP):
@@ -62,8 +64,16 @@ class Export:
             encode = {"png": encode_png, "tif": encode_tiff, "jpg": self._encode_jpeg}[target.kind]
             parts = yield from encode(pixels, self._tags, self._space.profile)
         yield 1
-        check_target(target.path, target.source, target.overwrite, SUFFIXES)  # A file may have come meanwhile.
-        write_file(target.path, parts)
+        done = False
+        while not done:  # A file may have come meanwhile.
+            check_target(self.path, target.source, target.overwrite or bool(target.elsewhere), SUFFIXES)
+            try:
+                write_file(self.path, parts, target.overwrite)
+                return
+            except NameTakenError:
+                if target.elsewhere is None:
+                    raise
+                self.path, done = target.elsewhere()
 
     def _encode_jpeg(self, pixels: Array, tags: Tags, profile: bytes) -> Generator[float, None, list[bytes]]:
         yield 0

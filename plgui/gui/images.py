@@ -1,9 +1,28 @@
 """Arrays as Qt's images."""
 
 import numpy as np
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QColorSpace, QImage, QWindow
 
+from plgui.photo.colour import SPACES
 from plgui.runtime.arrays import Array
+
+WIDE = SPACES["display-p3"]
+"""What the picture is developed in for a screen with a profile."""
+
+
+def screen_profile(window: QWindow | None) -> bytes | None:
+    """The ICC profile of the window's pixels, if Qt knows one and it is not sRGB."""
+    space = window.format().colorSpace() if window else QColorSpace()
+    return bytes(space.iccProfile().data()) if space.isValid() and space != QColorSpace.NamedColorSpace.SRgb else None
+
+
+def for_screen(pixels: Array, profile: bytes | None) -> QImage:
+    """In the format that Qt draws without converting. With a profile the pixels are WIDE, and else sRGB."""
+    image = image_of(pixels).convertToFormat(QImage.Format.Format_RGB32)
+    if profile:
+        image.setColorSpace(QColorSpace.NamedColorSpace.DisplayP3)
+        image.convertToColorSpace(QColorSpace.fromIccProfile(profile))
+    return image
 
 
 def image_of(pixels: Array) -> QImage:

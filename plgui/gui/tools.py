@@ -82,7 +82,7 @@ class Tools(QObject):
         if opened := self._session.opened:
             session, turn, shake = self._session, self._session.turn, self._session.shake
             strokes = [
-                stroke._replace(points=turn.places(np.array(stroke.points), opened.photo.frame).tolist())
+                stroke._replace(points=opened.photo.finished_places(np.array(stroke.points)).tolist())
                 for stroke in session.edits.adjustments.protected
             ]
             regions = session.region, *(session.roll_regions if self._actions.grid.isChecked() else ())

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMoveEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from plgui.gui import dialogs, theme
@@ -12,6 +12,7 @@ from plgui.gui.actions import Actions
 from plgui.gui.canvas import Canvas
 from plgui.gui.export_commands import ExportCommands
 from plgui.gui.file_commands import FileCommands
+from plgui.gui.images import screen_profile
 from plgui.gui.menus import add_menus, add_tool_bar
 from plgui.gui.method_menu import MethodMenu
 from plgui.gui.panels.adjust_panel import AdjustPanel
@@ -82,6 +83,9 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange:  # The key's release would go to another window.
             self._tools.glance(False)
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self._follow_screen()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (loss := self.files.at_stake(closing=True)):
@@ -156,6 +160,9 @@ class MainWindow(QMainWindow):
         self.canvas.region_moved.connect(session.move_region)
         self.canvas.roll_regions_moved.connect(lambda boxes: session.set_roll_regions(boxes, "Move a region"))
 
+    def _follow_screen(self) -> None:
+        self.session.preview.use_screen(screen_profile(self.windowHandle()))
+
     def _stop(self) -> None:
         if not self._tools.put_down():
             self.session.stop()
@@ -171,6 +178,7 @@ class MainWindow(QMainWindow):
         for tool in actions.tools:
             tool.setChecked(False)
         actions.pick_grey.setEnabled(opened.photo.colours == 3)
+        self._follow_screen()
         self.canvas.show_photo(opened.photo.upright_frame)
         self.canvas.setFocus()
         self._show_status()

@@ -1,12 +1,13 @@
 """The photographer's sliders, brush and solver. The window, flags, keywords and edit file all take them from here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
 
 from plgui.runtime.errors import PlguiError, check_choice
 
 SOLVERS = {"default": "Default", "phdnet": "PhD-Net", "fionet": "FIO-Net"}
+LOOKS = {"camera": "Camera", "plain": "Plain"}
 
 
 class Slider(NamedTuple):
@@ -18,8 +19,12 @@ class Slider(NamedTuple):
 
 SLIDERS = {
     "exposure": Slider("Exposure", -20, 20, "brightness in stops; by default automatic for RAW, else 0"),
+    "contrast": Slider("Contrast", -1, 1, "flatter or steeper around middle grey"),
+    "highlights": Slider("Highlights", -1, 1, "darker or lighter bright tones; white stays white"),
+    "shadows": Slider("Shadows", -1, 1, "darker or lighter dark tones; black stays black"),
     "warmth": Slider("Warmth", -4, 4, "stops of red against blue, from the white balance as shot"),
     "tint": Slider("Tint", -2, 2, "stops of magenta against green, from the white balance as shot"),
+    "saturation": Slider("Saturation", -1, 1, "from no colour to twice as much"),
     "strength": Slider("Deblur strength", 0, 2, "below 1 leaves some blur; above 1 is crisper, and may show ripples"),
     "noise_reduction": Slider("Noise reduction", 0.5, 2, "the noise to remove, as a multiple of what was measured"),
     "grain": Slider("Grain kept", 0, 1, "the share of the photo's own noise to put back, without its colour"),
@@ -49,9 +54,15 @@ class Adjustments:
     grain: float = 0.0
     protected: tuple[Stroke, ...] = ()
     solver: str = "default"
+    look: str = "camera"
+    contrast: float = 0.0
+    highlights: float = 0.0
+    shadows: float = 0.0
+    saturation: float = 0.0
 
     def __post_init__(self) -> None:
         check_choice("solver", self.solver, SOLVERS)
+        check_choice("look", self.look, LOOKS)
         for name, (_, least, most, _) in SLIDERS.items():
             if (value := getattr(self, name)) is not None and not (
                 isinstance(value, Real) and least <= float(value) <= most
@@ -61,7 +72,8 @@ class Adjustments:
     @property
     def for_solver(self) -> "Adjustments":
         """Only those that change what the solver returns. The others can follow without restoring again."""
-        return replace(self, exposure=None, warmth=0.0, tint=0.0)
+        names = "strength", "noise_reduction", "grain", "protected", "solver"
+        return Adjustments(**{name: getattr(self, name) for name in names})
 
 
 UNADJUSTED = Adjustments()

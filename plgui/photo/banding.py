@@ -11,6 +11,8 @@ REACH = 10.0
 """A row is compared with those within about this many pixels. Broader bands are not amplified."""
 CERTAIN = 0.5
 """Banding is removed once its variance is this share of the error in measuring it."""
+SIGNIFICANCE, MOST_LIKENESS = 6.0, 0.3
+"""The halves of the rows must agree by so many standard errors, and rows one and two apart by less than this share."""
 STRONGEST = 1.5
 """In standard deviations of the read noise. Stronger stripes belong to the scene."""
 
@@ -37,10 +39,15 @@ def remove_banding(samples: Array, period: int, noise: Noise) -> None:
         return np.asarray(np.average(ripples[:, part], 1, trust[:, part]))
 
     left, right = offsets(np.s_[: SEGMENTS // 2]), offsets(np.s_[SEGMENTS // 2 :])
-    variance = _covariance(left, right) - max(_covariance(left[1:], right[:-1]), 0)
-    errors = 0.6 / trust.sum(1)
-    if variance > CERTAIN * np.median(errors):
-        limit = 3 * min(variance, STRONGEST**2 * (noise.read + 0.5)) ** 0.5
+    shared, *lagged = (_covariance(left[lag:], right[: len(right) - lag]) for lag in range(3))
+    variance, errors = shared - max(lagged[0], 0), 0.6 / trust.sum(1)
+    # Print can mislead the noise's measure, but not the differences along a blank part of a row.
+    steps = np.diff(samples[::5, : SEGMENTS * length : period].reshape(-1, length // period))
+    strongest = STRONGEST**2 * min(noise.read + 0.5, np.quantile(steps.var(1), 0.05) * noise.photons**2)
+    measurable = variance > CERTAIN * np.median(errors)
+    significant = shared > SIGNIFICANCE * (_covariance(left, left) * _covariance(right, right) / len(left)) ** 0.5
+    if measurable and significant and max(np.abs(lagged)) < MOST_LIKENESS * shared and variance < 2 * strongest:
+        limit = 3 * min(variance, strongest) ** 0.5
         bands = (offsets(np.s_[:]) * variance / (variance + errors)).clip(-limit, limit)
         samples -= (bands / noise.photons).astype(np.float32)[:, None]
 

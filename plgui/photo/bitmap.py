@@ -1,30 +1,36 @@
 """PNG, JPEG and WebP files."""
 
+import struct
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
-from PIL import Image, ImageChops, UnidentifiedImageError
+from PIL import Image, ImageChops, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 from PIL.ExifTags import IFD, Base, Interop
+from PIL.ImageFile import ImageFile
 
 from plgui.photo import colour, metadata, srgb
 from plgui.photo.model import Photo, check_size
 from plgui.photo.stored import Stored, photo_of
 from plgui.runtime.arrays import Array
 
-Image.MAX_IMAGE_PIXELS = None  # check_size is the limit.
-
+OPENERS: dict[str, Callable[[BinaryIO], ImageFile]] = {
+    "PNG": PngImagePlugin.PngImageFile,
+    "JPEG": JpegImagePlugin.jpeg_factory,
+    "WEBP": WebPImagePlugin.WebPImageFile,
+    "TIFF": TiffImagePlugin.TiffImageFile,
+}
 LAST_BLOCK = 18
 GREY_MODES = {"1", "L", "LA"}
 
 
 def read_bitmap(file: BinaryIO) -> Photo | None:
     """The photo in a PNG, JPEG or WebP file, or None if it is another kind."""
-    try:
-        image = Image.open(file, formats=["PNG", "JPEG", "WEBP"])
-    except UnidentifiedImageError:
+    if not (image := opened(file, "PNG", "JPEG", "WEBP")):
         return None
     check_size(*image.size)
     if image.format == "PNG":
@@ -47,6 +53,18 @@ def read_bitmap(file: BinaryIO) -> Photo | None:
         )
     profile = stored.profile or (colour.SPACES["adobe-rgb"].profile if adobe else None)
     return photo_of(replace(stored, orientation=orientation, profile=profile, metadata=metadata.of_image(image)))
+
+
+def opened(file: BinaryIO, *kinds: str) -> ImageFile | None:
+    """Like `Image.open`, but without its limit on size, which belongs to the whole process. `check_size` is ours."""
+    for kind in kinds:
+        file.seek(0)
+        accepts = Image.OPEN[kind][1]
+        if accepts and accepts(file.read(16)):
+            file.seek(0)
+            with suppress(SyntaxError, IndexError, TypeError, struct.error):
+                return OPENERS[kind](file)
+    return None
 
 
 def through_pillow(image: Image.Image) -> Stored:
@@ -81,9 +99,7 @@ def _whole(image: Image.Image, file: BinaryIO) -> Image.Image:
             raise
         file.seek(0)
         data = file.read()
-        image, other = (
-            Image.open(BytesIO(data + filler * 64 + b"\xff\xd9"), formats=["JPEG"]) for filler in (b"\0", b"U")
-        )
+        image, other = (OPENERS["JPEG"](BytesIO(data + filler * 64 + b"\xff\xd9")) for filler in (b"\0", b"U"))
         unknown = ImageChops.difference(image, other).getbbox()
         if unknown and (unknown[0] < image.width - LAST_BLOCK or unknown[1] < image.height - LAST_BLOCK):
             raise

@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.ImageFile import ImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 MAIN_TAGS = Base.Make, Base.Model, Base.ImageDescription, Base.Artist, Base.Copyright
 EXIF_TAGS = (
@@ -24,13 +25,30 @@ EXIF_TAGS = (
     *(Base.LensMake, Base.LensModel, Base.LensSpecification),
     *(Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.SubsecTimeOriginal, Base.DateTimeDigitized),
 )
-RDF, DC, XMP = (
-    "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}",
-    "{http://purl.org/dc/elements/1.1/}",
-    "{http://ns.adobe.com/xap/1.0/}",
-)
-TEXTS = {"subject": 25, "creator": 80, "rights": 116, "title": 5, "description": 120}
-"""Dublin Core's name for each, and its number in IPTC's second record. The subjects are the keywords."""
+NAMESPACES = {
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "darktable": "http://darktable.sf.net/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+}
+RDF, XMP = (f"{{{NAMESPACES[prefix]}}}" for prefix in ("rdf", "xmp"))
+TEXTS = {
+    **dict.fromkeys(("title", "description", "rights"), ("dc", "Alt")),
+    "creator": ("dc", "Seq"),
+    "subject": ("dc", "Bag"),
+    "hierarchicalSubject": ("lr", "Bag"),
+    "TagsList": ("digiKam", "Seq"),
+    "Label": ("xmp", None),
+    "LabelColor": ("photoshop", None),
+    "colorlabels": ("darktable", "Seq"),
+    "ColorLabel": ("digiKam", None),
+}
+"""XMP's name for each, with its prefix and its kind of list. The subjects are the keywords."""
+IPTC_NUMBERS = {"subject": 25, "creator": 80, "rights": 116, "title": 5, "description": 120}
+"""In its second record."""
 IPTC_UTF8 = b"\x1b%G"
 LONGEST_TAG, LONGEST_XMP = 4000, 16_000_000
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -85,7 +103,7 @@ def of_tiff(file: BinaryIO, is_exif: bool = False) -> Metadata:
         if Base.IPTCNAA in exif:
             with leniently():
                 file.seek(0)
-                iptc = _of_iptc(Image.open(file, formats=["TIFF"]))
+                iptc = _of_iptc(TiffImageFile(file))
         return of_packet(packet[0] if isinstance(packet, tuple) else packet).over(iptc).over(_of_exif(exif))
     return Metadata()
 
@@ -111,7 +129,8 @@ def _of_xmp(document: bytes) -> Metadata:
             for element in description:
                 items = element.findall(f"*/{RDF}li") if len(element) else [element]
                 values[element.tag] = tuple(item.text for item in items if item.text and item.text.strip())
-        found = Metadata(texts={name: values[DC + name] for name in TEXTS if DC + name in values})
+        tags = {name: f"{{{NAMESPACES[prefix]}}}{name}" for name, (prefix, _) in TEXTS.items()}
+        found = Metadata(texts={name: values[tag] for name, tag in tags.items() if tag in values})
         with suppress(KeyError, IndexError, ValueError, OverflowError):
             found = replace(found, rating=_rating(float(values[XMP + "Rating"][0])))
         return found
@@ -144,7 +163,7 @@ def _of_iptc(image: ImageFile) -> Metadata:
     with leniently():
         records = IptcImagePlugin.getiptcinfo(image) or {}
         encoding = "utf-8" if records.get((1, 90)) == IPTC_UTF8 else "cp1252"
-        for name, number in TEXTS.items():
+        for name, number in IPTC_NUMBERS.items():
             if stored := records.get((2, number)):
                 items = stored if isinstance(stored, list) else [stored]
                 texts[name] = tuple(UNWRITABLE.sub("", item.decode(encoding, "replace")) for item in items)

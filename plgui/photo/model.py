@@ -2,12 +2,14 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from plgui.photo.distortion import Warp
 from plgui.photo.metadata import Metadata
 from plgui.photo.mosaic import INTERPOLATION_TAPS, repeated, seen_map
 from plgui.photo.noise import Noise
@@ -19,6 +21,8 @@ from plgui.runtime.interruption import check_in
 
 MAX_PIXELS = 250_000_000
 MIN_SIDE = 16
+LARGEST_VALUE = 1e12
+"""Sums of larger ones' squares would overflow."""
 NEAR_CLIP = 0.985
 """Samples above this share of the clip level count as clipped: sensors bend a little before they saturate."""
 SHOULDER = 0.6, 0.95
@@ -44,12 +48,16 @@ class Photo:
     alpha: Array | None = None
     """(height, width) opacity from 0 to 1, passed through to the export."""
     fingerprint: str | None = None
-    """Of the samples before they were mended, if they were."""
+    """Of a RAW file's stored numbers."""
     daylight_balance: Array = field(default_factory=lambda: np.ones(3, np.float32))
     """The multipliers for daylight, to which `to_srgb` is scaled."""
     baseline_exposure: float = 0.0
     """The stops by which the camera meant the picture to be brightened."""
     shading: Shading | None = None
+    warp: Warp | None = None
+    preview: Array | None = None
+    """(height, width, 3): a small copy, in linear sRGB, of the picture that the camera made of a RAW file."""
+    dng: bool = False
     uncropped: Box | None = None
     """Where the whole sensor lies, if the file's own crop has been applied."""
     metadata: Metadata = field(default_factory=Metadata)
@@ -144,19 +152,33 @@ class Photo:
 
     def cropped(self, box: Box) -> "Photo":
         samples, shading = self.samples[box.rows, box.columns].copy(), self.shading and self.shading.within(box)
-        fingerprint = self.fingerprint or fingerprint_of(self.samples)
         return replace(
             self,
             samples=samples,
             tile=self.tile_at(box),
             shading=shading,
-            fingerprint=fingerprint,
+            warp=self.warp and self.warp.within(box),
             uncropped=self.frame.within(box),
         )
 
     def unshaded(self, values: Array, box: Box) -> Array:
         """Values that cover a box, at any resolution, with the lens's shading undone. The last step before colour."""
         return self.shading.applied(values, box) if self.shading else values
+
+    def sensor_places(self, points: Array) -> Array:
+        """Where on the sensor the (x, y) pixels of the finished picture were recorded."""
+        return _warped(
+            self.orientation.inverse.places(points, self.upright_frame), self.warp.sources if self.warp else None
+        )
+
+    def finished_places(self, points: Array) -> Array:
+        """The reverse."""
+        return self.orientation.places(_warped(points, self.warp.corrected if self.warp else None), self.frame)
+
+    def sensor_box(self, box: Box) -> Box:
+        """The part of the sensor that a box of the finished picture is made from."""
+        box = self.orientation.inverse.box(box, self.upright_frame)
+        return self.warp.source_of(box, self.frame) if self.warp else box
 
     def interpolated(self, box: Box) -> Array:
         """(height, width, colours): the box as it was shot, with a mosaic's missing colours plainly filled in."""
@@ -169,6 +191,13 @@ class Photo:
             light, weight = (cv2.sepFilter2D(image, -1, taps, taps) for image in (samples * seen, seen))
             planes.append(np.where(seen, samples, light / weight)[inner.rows, inner.columns])
         return cv2.merge(planes)
+
+
+def _warped(points: Array, warp: Callable[[Array], Array] | None) -> Array:
+    if warp is None:
+        return points
+    places = warp((points + 0.5) @ (1, 1j))
+    return np.stack([places.real, places.imag], -1) - 0.5
 
 
 def block_means(image: Array, factor: int) -> Array:
@@ -189,8 +218,16 @@ def clipping(samples: Array, clip: float, processed: bool) -> Array:
     return np.asarray(((samples / clip - SHOULDER[0]) / (SHOULDER[1] - SHOULDER[0])).clip(0, 1) ** 2, np.float32)
 
 
-def check_size(width: int, height: int) -> None:
+def check_values(values: Array) -> None:
+    largest = max(float(values.max()), -float(values.min()))
+    if not math.isfinite(largest):
+        raise PlguiError("it holds NaN or infinite values")
+    if largest > LARGEST_VALUE:
+        raise PlguiError(f"it holds values beyond {LARGEST_VALUE:g}; scale it down")
+
+
+def check_size(width: int, height: int, least: int = MIN_SIDE) -> None:
     if width * height > MAX_PIXELS:
         raise PlguiError(f"the picture is {width} by {height} pixels, over the limit of {MAX_PIXELS // 10**6} million")
-    if min(width, height) < MIN_SIDE:
-        raise PlguiError(f"the picture is {width} by {height} pixels, and each side must be at least {MIN_SIDE}")
+    if min(width, height) < least:
+        raise PlguiError(f"the picture is {width} by {height} pixels, and each side must be at least {least}")

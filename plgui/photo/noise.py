@@ -1,7 +1,8 @@
 """The noise model, variance = value / photons + read / photons², and its measurement from one picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,14 @@ class Noise:
     """The variance that is really there, over the least that any picture is treated as having."""
 
 
-def measure_noise(
+def measure_noise(*arguments: Any, **keywords: Any) -> Noise:
+    """`unrounded_noise` to four digits. Its last ones depend on BLAS's threads, and would show in a picture."""
+    noise = unrounded_noise(*arguments, **keywords)
+    photons, read, present = (float(f"{figure:.4g}") for figure in (noise.photons, noise.read, noise.present))
+    return replace(noise, photons=photons, read=read, present=present)
+
+
+def unrounded_noise(
     samples: Array,
     tile: Array | None,
     clip: float,

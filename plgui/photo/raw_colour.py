@@ -7,10 +7,11 @@ import numpy as np
 import rawpy
 
 from plgui.photo.model import Photo
+from plgui.photo.raw_tags import RawTags
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 
-LINEAR = {
+LINEAR: dict[str, Any] = {
     "gamma": (1, 1),
     "no_auto_bright": True,
     "adjust_maximum_thr": 0,
@@ -21,20 +22,24 @@ LINEAR = {
 """For LibRaw's own development, with nothing but white balance and colour."""
 
 
-def with_colour(photo: Photo, raw: Any) -> Photo:
-    as_shot, daylight = (
-        _balance(raw.camera_whitebalance, raw.daylight_whitebalance),
-        _balance(raw.daylight_whitebalance),
-    )
-    return replace(photo, white_balance=as_shot, daylight_balance=daylight, to_srgb=_to_srgb(raw))
+def with_colour(photo: Photo, raw: Any, tags: RawTags) -> Photo:
+    stated = _balance(raw.camera_whitebalance if tags.neutral is None else 1 / tags.neutral)
+    daylight, used = _balance(raw.daylight_whitebalance), stated
+    if stated is None or not tags.dng_size:
+        # Only by developing does LibRaw tell whether the camera has balanced the samples, or measure the picture.
+        raw.dcraw_process(**LINEAR, half_size=True, output_color=rawpy.ColorSpace.raw)
+        used = _balance(raw.auto_whitebalance)
+    daylight = np.ones(3, np.float32) if daylight is None else daylight
+    if used is not None and stated is not None and np.allclose(used, 1):
+        daylight = daylight / stated
+    balance = daylight if used is None else used
+    return replace(photo, white_balance=balance, daylight_balance=daylight, to_srgb=_to_srgb(raw))
 
 
-def _balance(*candidates: list[float]) -> Array:
-    """The first that the file fills in."""
-    for multipliers in (candidate[:3] for candidate in candidates):
-        if min(multipliers) > 0:
-            return np.array(multipliers, np.float32) / np.float32(min(multipliers))
-    return np.ones(3, np.float32)
+def _balance(multipliers: Any) -> Array | None:
+    """None unless the file fills them in."""
+    colours = np.array(multipliers[:3], np.float32)
+    return colours / colours.min() if np.isfinite(colours).all() and colours.min() > 0 else None
 
 
 def _to_srgb(raw: Any) -> Array:

@@ -10,10 +10,10 @@ import numpy as np
 
 from plgui.photo.folders import RAW_SUFFIXES
 from plgui.photo.metadata import of_sidecar
-from plgui.photo.model import Photo, check_size
+from plgui.photo.model import LARGEST_VALUE, Photo, check_size, check_values
 from plgui.photo.noise import Noise, measure_noise
 from plgui.runtime.arrays import Array
-from plgui.runtime.errors import PlguiError
+from plgui.runtime.errors import PlguiError, is_out_of_memory
 
 
 def read_photo(path: Path) -> Photo:
@@ -36,12 +36,12 @@ def read_photo(path: Path) -> Photo:
                 if photo := reader(file):
                     return replace(photo, metadata=of_sidecar(path).over(photo.metadata))
         raise PlguiError("it is damaged, or not a RAW, PNG, JPEG, WebP, HEIC or TIFF picture")
-    except PlguiError as error:
-        raise PlguiError(f"Cannot read {path}: {error}.") from error
-    except MemoryError as error:
-        raise PlguiError(f"Cannot read {path}: there is not enough memory.") from error
     except Exception as error:  # Each codec has its own errors for damaged data.
         cause = getattr(error, "strerror", None) or f"it is cut off or damaged ({error})"
+        if is_out_of_memory(error.__cause__ or error):
+            cause = "there is not enough memory"
+        elif isinstance(error, PlguiError):
+            cause = str(error)
         raise PlguiError(f"Cannot read {path}: {cause}.") from error
 
 
@@ -54,21 +54,27 @@ def photo_of_array(image: Array, photons: float | None) -> Photo:
         raise PlguiError(f"The image must be an array of numbers, H x W or H x W x 3, not {image.dtype} {image.shape}.")
     try:
         check_size(image.shape[1], image.shape[0])
+        check_values(image)
     except PlguiError as error:
         raise PlguiError(f"Cannot use the image: {error}.") from error
     samples = np.ascontiguousarray(np.atleast_3d(image), np.float32)
     clip = 1.0 if image.dtype.kind == "u" and image.itemsize <= 2 else math.inf
     if clip == 1:
         samples /= np.iinfo(image.dtype).max
-    if not np.isfinite(samples).all():
-        raise PlguiError("The image holds NaN or infinite values.")
     if samples.mean() < -0.5 * samples.std():
         raise PlguiError("The image is mostly negative, but it must hold light, with black at 0.")
     noise = measure_noise(samples, None, clip) if photons is None else Noise(photons, given=True)
-    return Photo(samples, noise, clip=clip, rendered=True)
+    return _countable(Photo(samples, noise, clip=clip, rendered=True))
 
 
 def with_photons(photo: Photo, photons: float) -> Photo:
     """The photo with its count at value 1 set by the user, and the measured noise in the dark unchanged."""
     scale = photons / photo.noise.photons
-    return replace(photo, noise=Noise(photons, photo.noise.read * scale**2, photo.noise.processed, given=True))
+    noise = Noise(photons, photo.noise.read * scale**2, photo.noise.processed, given=True)
+    return _countable(replace(photo, noise=noise))
+
+
+def _countable(photo: Photo) -> Photo:
+    if photo.noise.photons * photo.white > LARGEST_VALUE and photo.noise.given:
+        raise PlguiError(f"With so many photons, the brightest pixel would count over {LARGEST_VALUE:g}.")
+    return photo

@@ -8,7 +8,7 @@ import numpy as np
 from plgui.photo import colour, srgb
 from plgui.photo.colour import LEVELS, WIDEST
 from plgui.photo.metadata import Metadata
-from plgui.photo.model import Photo
+from plgui.photo.model import Photo, check_values
 from plgui.photo.noise import measure_noise
 from plgui.photo.orientation import Orientation
 from plgui.runtime.arrays import Array
@@ -32,14 +32,14 @@ class Stored:
 
 def photo_of(stored: Stored) -> Photo:
     pixels, alpha = np.atleast_3d(stored.pixels), None
-    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        raise PlguiError("it holds NaN or infinite values")
+    if pixels.dtype.kind == "f":
+        check_values(pixels)
     if (planes := pixels.shape[2]) not in ({4, 5} if stored.inks else {1, 2, 3, 4}):
         raise PlguiError(f"it has {planes} channels, and is not a grey, RGB or CMYK picture")
     if planes in ({5} if stored.inks else {2, 4}):
         pixels, alpha = pixels[..., :-1], pixels[..., -1].astype(np.float32) / stored.white
     try:
-        samples, to_srgb = _linear(pixels, stored)
+        samples, to_srgb = linear_light(pixels, stored)
     except imagecodecs.CmsError as error:
         raise PlguiError("its colour profile is damaged") from error
     clip = max(float(samples.max()), 1.0)
@@ -51,7 +51,7 @@ def photo_of(stored: Stored) -> Photo:
     )
 
 
-def _linear(pixels: Array, stored: Stored) -> tuple[Array, Array]:
+def linear_light(pixels: Array, stored: Stored) -> tuple[Array, Array]:
     """The samples, and the matrix from their colours to sRGB."""
     profile, white = stored.profile or b"", stored.white
     space, described = profile[16:20], stored.curves_and_matrix

@@ -5,11 +5,10 @@ from typing import BinaryIO
 
 import numpy as np
 import tifffile
-from PIL import Image
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from plgui.photo import metadata
-from plgui.photo.bitmap import through_pillow
+from plgui.photo.bitmap import OPENERS, through_pillow
 from plgui.photo.colour import LEVELS, SRGB
 from plgui.photo.model import Photo, check_size
 from plgui.photo.raw_tags import runs_past_the_end
@@ -33,7 +32,8 @@ def read_tiff(file: BinaryIO) -> Photo | None:
     if page.photometric in {PHOTOMETRIC.RGB, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.PALETTE, *GREY}:
         stored = _stored(page)
     elif page.bitspersample == 8:
-        stored = through_pillow(Image.open(file, formats=["TIFF"]))  # It stands TIFF files upright.
+        file.seek(0)
+        stored = through_pillow(OPENERS["TIFF"](file))  # It stands TIFF files upright.
     else:
         raise PlguiError(f"its {page.bitspersample}-bit colours are not RGB, CMYK or grey; save it as RGB")
     compressed = page.compression == tifffile.COMPRESSION.JPEG

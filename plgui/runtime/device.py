@@ -6,7 +6,6 @@ from functools import cache
 
 import torch
 
-from plgui.runtime.allocator import keep_freed_memory
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.layout import interleaved
@@ -22,7 +21,6 @@ def choose_device(name: str = "auto") -> torch.device:
             return torch.device("cuda")
         if name == "cuda":
             raise PlguiError(f"CUDA cannot be used: {problem}.")
-    keep_freed_memory()
     return torch.device("cpu")
 
 

@@ -10,6 +10,12 @@ from typing import BinaryIO
 
 from plgui.runtime.errors import PlguiError
 
+TAKEN = "it already exists (--overwrite replaces it)"
+
+
+class NameTakenError(PlguiError):
+    """Another file has come where one was about to be written."""
+
 
 def shipped(folder: str, name: str) -> Path:
     """A file of `weights` or `resources`, which lie inside the package in a wheel and beside it in a checkout."""
@@ -36,7 +42,7 @@ def check_target(target: Path, source: Path | None, overwrite: bool, suffixes: t
         elif not target.parent.is_dir():
             cause = "its folder does not exist"
         elif os.path.lexists(target) and not overwrite:
-            cause = "it already exists (--overwrite replaces it)"
+            cause = TAKEN
         elif target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             cause = "it is read-only"
         elif not os.access(target.parent, os.W_OK):
@@ -60,16 +66,18 @@ def make_folder(folder: Path) -> None:
         raise PlguiError(f"Cannot write to {folder}: {error.strerror}.") from error
 
 
-def write_file(target: Path, parts: Iterable[bytes]) -> None:
+def write_file(target: Path, parts: Iterable[bytes], overwrite: bool = True) -> None:
     try:
-        with replacing(target) as file:
+        with replacing(target, overwrite) as file:
             file.writelines(parts)
+    except FileExistsError as error:
+        raise NameTakenError(f"Cannot write {target}: {TAKEN}.") from error
     except OSError as error:
         raise PlguiError(f"Cannot write {target}: {error.strerror}.") from error
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[BinaryIO]:
+def replacing(target: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
     """A temporary file that takes the target's place once it is wholly written, and is removed otherwise."""
     temporary = target.with_name(f".plgui-{secrets.token_hex(6)}.tmp")
     try:
@@ -77,6 +85,8 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if not overwrite:  # Only one of two programs can make it. A hard link would not work on a camera's card.
+            target.touch(exist_ok=False)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ import time
 import traceback
 from pathlib import Path
 
-from plgui.runtime.errors import PlguiError
+from plgui.runtime.errors import PlguiError, is_out_of_memory
 from plgui.runtime.files import data_folder
 from plgui.runtime.version import versions
 
@@ -20,7 +20,7 @@ def explained(error: BaseException, subject: str) -> str:
     """One line for the user, for any error that came up while working on `subject`."""
     if isinstance(error, PlguiError):
         return str(error)
-    if isinstance(error, MemoryError) or "allocate memory" in str(error):
+    if is_out_of_memory(error):
         return f"There is not enough memory for {subject}."
     cause = str(error).strip().partition("\n")[0]
     return f"Something went wrong with {subject} ({type(error).__name__}: {cause}). {logged(error)}"

@@ -47,9 +47,10 @@ def _loaded(
 
     # Weights that were made in inference mode could not be back-propagated through later.
     with torch.inference_mode(False):
-        model = network(*arguments, **({"width": file.width} if file.width else {}))
+        with torch.device("meta"):  # Random first weights would advance the caller's generator.
+            model = network(*arguments, **({"width": file.width} if file.width else {}))
         try:
-            model.load_state_dict(load_file(file.path))
+            model.load_state_dict({name: part.float() for name, part in load_file(file.path).items()}, assign=True)
         except (OSError, SafetensorError, RuntimeError) as error:
             raise PlguiError(f"Cannot use the weights in {file.path}: they do not fit the {file.recipe}.") from error
         if not all(parameter.isfinite().all() for parameter in model.parameters()):

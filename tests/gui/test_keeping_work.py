@@ -62,7 +62,7 @@ def test_a_search_that_was_cut_short_by_closing_is_run_again(qtbot, launch, wind
 @pytest.mark.parametrize("cause", ["damaged", "newer", "another photo"])
 def test_an_edit_file_that_cannot_be_used_is_named_and_left_alone(qtbot, editing, shot, cause):
     text, place = edit_file(editing).read_text(), shot.path.with_name("shaken.dng.plgui.json")
-    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 4', '"version": 5')}.get(cause, text))
+    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 5', '"version": 6')}.get(cause, text))
     before = place.read_bytes()
     for visit in range(2):
         with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):
@@ -85,6 +85,32 @@ def test_closing_asks_first_if_the_edits_could_not_be_saved(qtbot, editing, monk
     editing.close()
     assert "could not be saved" in answer(editing, "Cancel")
     assert editing.isVisible()
+
+
+def test_two_windows_on_one_photo_keep_each_others_work(qtbot, launch, editing):
+    path, second = editing.session.opened.path, launch()
+    open_and_settle(qtbot, second, path)
+    editing.activateWindow()
+    editing.session.edit_path(1.5 * editing.session.key_points, frozenset({2}), "Drag")
+    editing.session.autosave.wait()
+    second.session.adjust("Shadows", shadows=0.5)
+    open_and_settle(qtbot, second, path)
+    np.testing.assert_array_equal(second.session.key_points, editing.session.key_points)
+    assert (second.session.edits.pinned, second.session.edits.adjustments.shadows) == ({2}, 0.5)
+
+    with qtbot.waitSignal(editing.session.failed):
+        editing.session.adjust("Shadows", shadows=-0.5)
+    assert "small.dng.replaced-1.json" in answer(editing, "OK")
+    assert editing.session.opened.store.read(path.with_name("small.dng.replaced-1.json")).adjustments.shadows == 0.5
+
+
+def test_a_renamed_photo_opens_with_its_edits(qtbot, editing):
+    editing.session.adjust("Grain", grain=0.5)
+    editing.session.autosave.wait()
+    path = editing.session.opened.path
+    with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):
+        editing.files.open(path.rename(path.with_name("party.dng")))
+    assert (editing.session.searching, editing.session.edits.adjustments.grain) == (False, 0.5)
 
 
 @pytest.mark.parametrize("name", ["k.npy", "k.png"])

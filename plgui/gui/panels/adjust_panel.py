@@ -4,17 +4,18 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from plgui.gui import theme
 from plgui.gui.panels.slider_row import SliderRow
 from plgui.gui.state.session import Session
-from plgui.photo.adjustments import SLIDERS, UNADJUSTED
+from plgui.photo.adjustments import LOOKS, SLIDERS, UNADJUSTED
 from plgui.runtime.arrays import Array
 
 EXPOSURE_REACH = 4
 """Stops to either side of the default."""
 IN_STOPS = "exposure", "warmth", "tint"
+OF_COLOUR = "warmth", "tint", "saturation"
 BINS = 64
 
 
@@ -53,16 +54,29 @@ class AdjustPanel(QWidget):
         super().__init__()
         self._session, self.histogram = session, Histogram()
         self.rows = {name: SliderRow(*slider) for name, slider in SLIDERS.items()}
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(12, 8, 12, 6)
-        layout.setSpacing(8)
-        layout.addWidget(self.histogram)
+        self.look, look_row = QComboBox(), QHBoxLayout()
+        self.look.addItems(list(LOOKS.values()))
+        self.look.setAccessibleName("Look")
+        self.look.setToolTip("Camera follows the camera's own picture. Plain only brightens, and clips strong colours.")
+        self.look.activated.connect(lambda index: self._choose_look(list(LOOKS)[index]))
+        look_row.addWidget(theme.label("Look"))
+        look_row.addWidget(self.look, 1)
+        scroller, sliders = QScrollArea(widgetResizable=True), QWidget()
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        outer, layout = QVBoxLayout(self), QVBoxLayout(sliders)
+        outer.setContentsMargins(12, 8, 12, 6)
+        outer.addWidget(self.histogram)
+        outer.addLayout(look_row)
+        outer.addWidget(scroller)
+        scroller.setWidget(sliders)
+        layout.setContentsMargins(0, 0, 4, 0)
+        layout.setSpacing(4)
         for name, row in self.rows.items():
             layout.addWidget(row)
             self._connect(name, row)
             if name == "tint":
                 layout.addWidget(theme.button(pick_grey, wide=True))
-                layout.addSpacing(10)
         layout.addStretch()
         session.edits_changed.connect(self._show_values)
         session.preview.changed.connect(self._show_histogram)
@@ -73,8 +87,13 @@ class AdjustPanel(QWidget):
         row.released.connect(lambda: adjust(label))
         row.reset_asked.connect(lambda: adjust(f"Reset {label.lower()}", **{name: getattr(UNADJUSTED, name)}))
 
+    def _choose_look(self, look: str) -> None:
+        if look != self._session.edits.adjustments.look:  # Each counts its stops from another brightness.
+            self._session.adjust("Change the look", look=look, exposure=None)
+
     def _show_values(self) -> None:
         assert self._session.opened is not None
+        self.look.setCurrentText(LOOKS[self._session.edits.adjustments.look])
         development = self._session.preview.development
         for name, row in self.rows.items():
             given = getattr(self._session.edits.adjustments, name)
@@ -83,9 +102,10 @@ class AdjustPanel(QWidget):
                 middle = development.default_exposure
                 row.set_range(min(middle - EXPOSURE_REACH, value), max(middle + EXPOSURE_REACH, value))
             automatic = " (auto)" if given is None and value else ""
-            text = f"{value:+.2f}{automatic}" if name in IN_STOPS else f"{value:.0%}"
+            sign = "+" * (SLIDERS[name].least < 0 < value)
+            text = f"{value:+.2f}{automatic}" if name in IN_STOPS else f"{sign}{value:.0%}"
             row.show_value(value, text, given != getattr(UNADJUSTED, name))
-            row.setEnabled(name not in {"warmth", "tint"} or self._session.opened.photo.colours == 3)
+            row.setEnabled(name not in OF_COLOUR or self._session.opened.photo.colours == 3)
 
     def _show_histogram(self) -> None:
         if (whole := self._session.preview.frames.get("backdrop")) and whole.order.development:

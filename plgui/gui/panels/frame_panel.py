@@ -96,7 +96,7 @@ class FramePanel(QWidget):
         """Take a stroke in the upright picture."""
         session, brush = self._session, self.brush()
         assert session.opened is not None and brush is not None
-        places = session.turn.inverse.places(points, session.opened.photo.upright_frame).round(1).tolist()
+        places = session.opened.photo.sensor_places(points).round(1).tolist()
         stroke = brush._replace(
             points=tuple((x, y) for x, y in places), radius=min(max(round(radius, 1), 1.0), WIDEST_BRUSH)
         )

@@ -11,18 +11,25 @@ from plgui.runtime.errors import PlguiError
 
 class Autosave(QObject):
     failed = Signal(str)
-    """Once, until a save has worked again."""
+    """Once, until a save has worked again. Also when a save has replaced another window's change."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._writer = ThreadPoolExecutor(1)
-        self._latest: tuple[Store, Future[None]] | None = None
+        self._latest: Future[None] | None = None
+        self._base: tuple[Store, Edits] | None = None
+        """What this window last loaded or saved. Only the writer's thread uses it."""
         self.unsaved = False
 
-    def save(self, store: Store, edits: Edits) -> None:
-        if self._latest and self._latest[0] is store:
-            self._latest[1].cancel()
-        self._latest = store, self._writer.submit(self._write, store, edits)
+    def follow(self, store: Store, loaded: Edits) -> None:
+        """Later saves are of this photo."""
+        self._latest = None
+        self._writer.submit(setattr, self, "_base", (store, loaded))
+
+    def save(self, edits: Edits) -> None:
+        if self._latest:
+            self._latest.cancel()
+        self._latest = self._writer.submit(self._write, edits)
 
     def wait(self) -> None:
         self._writer.submit(int).result()
@@ -30,11 +37,19 @@ class Autosave(QObject):
     def close(self) -> None:
         self._writer.shutdown()
 
-    def _write(self, store: Store, edits: Edits) -> None:
+    def _write(self, edits: Edits) -> None:
+        assert self._base is not None
+        store, base = self._base
         try:
-            store.save(edits)
-            self.unsaved = False
+            spared = store.save(edits, base)
+            self._base, self.unsaved = (store, edits), False
         except PlguiError as error:
             if not self.unsaved:
                 self.failed.emit(str(error))
             self.unsaved = True
+            return
+        if spared:
+            self.failed.emit(
+                f"Another window had changed the same thing in {store.photo.name}. Your change is saved, and that"
+                f" window's edits are kept in {spared}."
+            )

@@ -9,8 +9,6 @@ from PySide6.QtCore import QObject, Signal
 from plgui.edits.model import Edits
 from plgui.photo.orientation import Box
 
-SHAKE_FIELDS = "shake", "pinned", "verdict", "others"
-
 
 class History(QObject):
     """A change shows at once, and becomes a step when it is committed.

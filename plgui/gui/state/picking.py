@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from plgui.develop.development import neutralising
+from plgui.develop.balance import neutralising
 from plgui.gui.state.jobs import once
 from plgui.gui.state.session import Session
 from plgui.gui.state.worker import Lane
@@ -70,7 +70,9 @@ class Picking(QObject):
         return self._session.opened.photo
 
     def _spot(self, x: int, y: int) -> Box:
-        return self._session.turn.inverse.box(Box(x, y, 1, 1), self._photo().upright_frame)
+        photo = self._photo()
+        left, top = photo.sensor_places(np.array([x, y])).round().clip(0, np.subtract(photo.frame[2:], 1))
+        return Box(int(left), int(top), 1, 1)
 
     def _run(self, work: Callable[[], Item], then: Callable[[Item], None]) -> None:
         self._session.worker.submit(Lane.PICK, once(work), then)

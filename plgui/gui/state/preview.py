@@ -48,6 +48,7 @@ class Preview(QObject):
         self._worker, self._device = worker, device
         self._opened: Opened | None = None
         self.view, self.engine_ready, self._tinted = View.RESULT, False, False
+        self._screen: bytes | None = None
         self.frames: dict[str, Frame] = {}
         """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
         self._rest = QTimer(self, singleShot=True, interval=REST)
@@ -121,6 +122,11 @@ class Preview(QObject):
             self._area, self._zoom, self._paused = area, zoom, False
             self._update()
 
+    def use_screen(self, profile: bytes | None) -> None:
+        if profile != self._screen:
+            self._screen = profile
+            self._update()
+
     def start_drafting(self) -> None:
         self.engine_ready = True
         self._update()
@@ -140,9 +146,8 @@ class Preview(QObject):
     def _request_frames(self) -> None:
         assert self._opened is not None
         original, frame = (self._opened.overview, *self._original.values()), self._opened.photo.upright_frame
-        shown = Order(
-            (*original, *self._layer().patches), self._area, min(self._zoom, 1), self.development, self._tinted
-        )
+        patches, photo = (*original, *self._layer().patches), self._opened.photo
+        shown = Order(patches, self._area, min(self._zoom, 1), self.development, self._tinted, photo, self._screen)
         if self.view is View.ORIGINAL:
             shown = shown._replace(patches=original)
         elif self.view is View.RESIDUAL:
@@ -172,8 +177,9 @@ class Preview(QObject):
         if shown and layer.drafted is not recipe and not self._worker.busy(Lane.DRAFT, Lane.ORIGINAL):
             layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor())
             patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
-            base = Order(patches, self._area, min(self._zoom, 1), None)
-            job = rendering.draft(self._opened.photo, recipe, base, denoised, self._device)
+            photo = self._opened.photo
+            base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), min(self._zoom, 1), None)
+            job = rendering.draft(photo, recipe, base, denoised, self._device)
             self._worker.submit(Lane.DRAFT, job, partial(layer.add_draft, recipe), self._update)
 
     def _request_solver(self) -> None:
@@ -213,7 +219,7 @@ class Preview(QObject):
     def _in_view(self) -> Box:
         """In the sensor's orientation."""
         assert self._opened is not None
-        return self._opened.photo.orientation.inverse.box(self._area, self._opened.photo.upright_frame)
+        return self._opened.photo.sensor_box(self._area)
 
     def _tiles_in_view(self) -> list[Box]:
         view = self._in_view()

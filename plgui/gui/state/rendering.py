@@ -12,9 +12,10 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from plgui.develop.development import Development
-from plgui.gui.images import image_of
+from plgui.gui.images import WIDE, for_screen
 from plgui.gui.state.patch import Patch, assembled
 from plgui.photo.adjustments import Adjustments
+from plgui.photo.colour import SRGB
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import reduced_strokes
@@ -70,6 +71,10 @@ class Order(NamedTuple):
     """None for the residual, which is no picture of light."""
     tinted: bool = False
     """Whether to show the parts that are only denoised."""
+    lens: Photo | None = None
+    """Whose distortion is to be corrected, if it has any. The area is of the corrected picture, and no patch is."""
+    screen: bytes | None = None
+    """The profile that Qt expects the window's pixels in, unless that is sRGB."""
 
 
 class Frame(NamedTuple):
@@ -82,8 +87,7 @@ class Frame(NamedTuple):
 
 def frames(orders: Mapping[str, Order]) -> Iterator[dict[str, Frame]]:
     made = {name: np.ascontiguousarray(_pixels(order)) for name, order in orders.items()}
-    native = QImage.Format.Format_RGB32
-    yield {name: Frame(orders[name], pixels, image_of(pixels).convertToFormat(native)) for name, pixels in made.items()}
+    yield {name: Frame(orders[name], pixels, for_screen(pixels, orders[name].screen)) for name, pixels in made.items()}
 
 
 def original_tiles(photo: Photo, boxes: Sequence[Box]) -> Iterator[tuple[Box, Patch]]:
@@ -156,13 +160,24 @@ def _solved(photo: Photo, recipe: Recipe, device: str, tiled: bool, box: Box) ->
     return (restored_tile if tiled else restored)(photo, shake, box, *settings)
 
 
+def _assembled(order: Order, patches: Sequence[Patch], planes: int) -> Array:
+    photo = order.lens
+    if photo is None or photo.warp is None:
+        return assembled(patches, order.area, order.scale, planes)
+    turn, source = photo.orientation, photo.sensor_box(order.area)
+    values = turn.inverse.image(assembled(patches, turn.box(source, photo.frame), order.scale, planes))
+    box = turn.inverse.box(order.area, photo.upright_frame)
+    size = [max(1, round(side * order.scale)) for side in box[2:]]
+    return np.ascontiguousarray(turn.image(photo.warp.applied(np.ascontiguousarray(values), source, box, size)))
+
+
 def _pixels(order: Order) -> Array:
     if order.development:
-        values = assembled(order.patches, order.area, order.scale, order.development.photo.colours)
-        pixels = order.development.display(values, np.uint8)
+        values = _assembled(order, order.patches, order.development.photo.colours)
+        pixels = order.development.display(values, np.uint8, WIDE if order.screen else SRGB)
         if not order.tinted:
             return pixels
-        shares = assembled([patch.denoised for patch in order.patches if patch.denoised], order.area, order.scale, 1)
+        shares = _assembled(order, [patch.denoised for patch in order.patches if patch.denoised], 1).clip(0, 1)
         return np.asarray(pixels + TINT_OPACITY * shares * (TINT - pixels), np.uint8)
-    deviations = assembled(order.patches, order.area, order.scale, 1)
+    deviations = _assembled(order, order.patches, 1)
     return cv2.cvtColor((128 + RESIDUAL_CONTRAST * deviations).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from plgui.edits.model import Edits
+from plgui.edits.merging import merged
+from plgui.edits.model import SHAKE_FIELDS, Edits
 from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import MOST_OTHERS, Progress, Stage
 from plgui.estimate.region import choose_roll_regions
@@ -16,7 +17,7 @@ from plgui.export.options import DEFAULT_OPTIONS, Options, Target
 from plgui.gui.state import jobs
 from plgui.gui.state.autosave import Autosave
 from plgui.gui.state.exports import Exports, Queued
-from plgui.gui.state.history import SHAKE_FIELDS, History
+from plgui.gui.state.history import History
 from plgui.gui.state.preview import Preview
 from plgui.gui.state.scores import Scores
 from plgui.gui.state.worker import Lane, Worker
@@ -53,6 +54,7 @@ class Session(QObject):
         self.exports, self._reader = Exports(self.worker, device, self), Reader()
         self._steering, self._label = False, ""
         self._start: Shake | None = None
+        self._kept_at_opening = self.history.kept
         self.worker.lanes_changed.connect(self.status_changed)
         self.worker.failed.connect(self._on_failure)
         self.exports.changed.connect(self.status_changed)
@@ -110,6 +112,7 @@ class Session(QObject):
 
     def open(self, path: Path) -> None:
         """The photo that is open stays as it is unless the new one can be read."""
+        self._kept_at_opening = self.history.kept
         self.worker.submit(Lane.OPEN, jobs.open_photo(path, self._reader, self.autosave.wait), self._on_opened)
 
     def close(self) -> None:
@@ -261,7 +264,7 @@ class Session(QObject):
 
     def _save(self) -> None:
         if self.opened:
-            self.autosave.save(self.opened.store, self.history.kept)
+            self.autosave.save(self.history.kept)
 
     def _on_engine(self, about: tuple[str, str | None]) -> None:
         self.preview.start_drafting()
@@ -270,8 +273,10 @@ class Session(QObject):
     def _on_opened(self, opened: jobs.Opened) -> None:
         self.finish_gestures()
         self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK)
+        self.autosave.follow(opened.store, opened.edits)
         if self.opened and self.opened.store == opened.store:  # It may have been edited while it was being read.
-            opened = replace(opened, edits=self.history.kept)
+            base = self.opened.edits if self.autosave.unsaved else self._kept_at_opening
+            opened = replace(opened, edits=merged(base, self.history.kept, opened.edits)[0])
         self.opened = opened
         self.history.reset(opened.edits)
         self.preview.show_photo(opened)
