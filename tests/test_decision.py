@@ -8,7 +8,7 @@ import pytest
 from helpers import PATH
 from PIL.ExifTags import Base
 
-from plgui.estimate.decision import KEPT, decide, longest_shake
+from plgui.estimate.decision import KEPT, MISFOCUSED, decide, longest_shake
 from plgui.estimate.progress import MOST_OTHERS, TIE, Candidate, Finding
 from plgui.photo.metadata import Metadata
 from plgui.photo.model import Photo
@@ -58,6 +58,13 @@ def test_one_plainly_sharp_part_rules_a_shake_out():
     assert decide([shaken, Candidate(STEADY, odds=0.5)])[::2] == (shaken, ())
     chosen, verdict, _ = decide([shaken, Candidate(STEADY, odds=-3)])
     assert (chosen.shake, verdict.finding) == (STEADY, Finding.NO_SHAKE)
+
+
+def test_a_path_that_does_no_better_than_a_disc_is_misfocus_and_is_only_offered():
+    (loop,), disc = rated(4), Shake(np.full((5, 5), 0.04, np.float32))
+    assert decide([loop, Candidate(disc, 1, 3)])[::2] == (loop, ())
+    chosen, verdict, others = decide([loop, Candidate(disc, 3.6, 3)])
+    assert (chosen.shake, verdict, others) == (STEADY, MISFOCUSED, (loop,))
 
 
 def test_an_unlike_path_is_offered_before_another_copy_of_the_chosen_one():

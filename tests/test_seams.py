@@ -9,6 +9,7 @@ from plgui import pipeline
 from plgui.benchmarks.scores import decibels
 from plgui.develop.development import Development
 from plgui.photo import srgb
+from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
 from plgui.restore import grid
@@ -37,19 +38,21 @@ def test_tiles_that_disagree_fade_into_each_other_in_any_order(size):
 
 
 @pytest.mark.parametrize("guess", [3.6 * PATH, 4 * PATH[:, ::-1]], ids=["near", "wrong"])
-def test_a_night_jpeg_with_a_long_estimated_kernel_is_the_same_tiled_as_whole(tmp_path, monkeypatch, guess):
+@pytest.mark.parametrize("strength", [1, 2], ids=["guarded", "used everywhere"])
+def test_a_night_jpeg_with_a_long_estimated_kernel_is_the_same_tiled_as_whole(tmp_path, monkeypatch, guess, strength):
     light = 0.2 * scene("coffee")
     light[60::90, 40::85] = 150
     shown = Look(2.0, 0.4, 0.02, 1.1, 0.5).encoded(captured(light, kernel_of(4 * PATH), 3000))
     Image.fromarray((255 * shown).round().astype(np.uint8)).save(tmp_path / "a.jpg", quality=90)
     photo, shake, cpu = read_photo(tmp_path / "a.jpg"), Shake.along(guess), torch.device("cpu")
     monkeypatch.setattr(grid, "TILE", 400)
-    tiled = np.empty_like(photo.samples)
-    for box, part in pipeline.restored_tiles(Development.of(photo), shake, cpu, {}):
+    tiled, sliders = np.empty_like(photo.samples), Adjustments(strength=strength)
+    for box, part in pipeline.restored_tiles(Development.of(photo, sliders), shake, cpu, {}):
         tiled[box.rows, box.columns] = part
-    tiled, whole = srgb.encode(tiled), srgb.encode(restore(photo, shake, photo.frame, cpu))
+    tiled, whole = srgb.encode(tiled), srgb.encode(restore(photo, shake, photo.frame, cpu, sliders))
     assert decibels(tiled, whole) > 30
     steps = np.abs(np.diff(cv2.blur(tiled - whole, (1, 5)), axis=1)).mean((0, 2))
+    steps = steps.clip(1 / 65535)  # No file holds a smaller one.
     border = grid.tile_grid(photo.frame)[1].left
     assert steps[border - grid.FEATHER - 1 : border + grid.FEATHER].max() < 3 * np.median(
         steps[border - 40 : border + 40]

@@ -57,13 +57,14 @@ def steady_scenes():
     drops = 5 * (rng.random((384, 384), np.float32) < 0.002)
     return {
         "soft": cv2.resize(portrait[:160, 60:220], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC),
+        "misfocused": defocused,
         "blurred background": defocused + subject * (portrait - defocused),
         "rain": 0.5 * portrait + shaken(np.float32(drops), kernel_of(np.array([(-3, -11), (3, 11)])))[..., None],
         "logo": srgb.decode(cv2.resize(data.logo()[..., :3], (384, 384), interpolation=cv2.INTER_AREA) / 255),
     }
 
 
-@pytest.mark.parametrize("kind", ["soft", "blurred background", "rain", "logo"])
+@pytest.mark.parametrize("kind", ["soft", "misfocused", "blurred background", "rain", "logo"])
 def test_a_steady_photo_gets_no_shake(tmp_path, kind):
     result = plgui.deblur(saved(tmp_path, LOOK.encoded(captured(steady_scenes()[kind], STEADY.kernel, 3000))))
     assert (result.kernel.tolist(), result.gain) == ([[1]], 0)
@@ -144,6 +145,12 @@ def test_a_stage_that_fails_leaves_the_earlier_candidates(monkeypatch, data_fold
     assert result.verdict.finding is Finding.SHAKE
     assert psnr(result.image, grey_scene()) > psnr(shaken(grey_scene(), KERNEL), grey_scene()) + 2
     assert "Singular matrix" in (data_folder / "plgui.log").read_text("utf-8")
+
+
+def test_weights_of_the_guard_are_refused_with_what_to_do(tmp_path):
+    save_weights(torch.nn.Linear(2, 2), tmp_path / "old.safetensors", {"recipe": "guard"})
+    with pytest.raises(plgui.PlguiError, match="train a judge"):
+        plgui.deblur(grey_scene()[:64, :64], 100, weights=tmp_path / "old.safetensors")
 
 
 def test_weights_that_do_not_fit_are_refused_and_not_taken_for_a_failed_candidate(tmp_path):

@@ -13,11 +13,13 @@ from plgui.photo.model import Photo
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY, Shake
 
-LEAST_GAIN, CHANCE_OF_ERROR = 0.1, 0.12
-"""A shake has to gain so many dB, and besides this share of its stake, since a soft photo can pass for a shaken one."""
-PLAINLY_SHARP, LEAST_ODDS = -2.0, 1.5
-"""Log odds of a shake. The judge starts from about 1, since most of what it was shown was shaken."""
+LEAST_GAIN, WRONG_PATH, FALSE_SHAKE = 0.15, 0.07, 0.4
+"""A shake has to gain so many dB, and besides two shares of its stake. The second is times the chance of no shake."""
+PLAINLY_SHARP, LEAST_ODDS = -3.0, 1.0
+"""Log odds of a shake. The judge starts from about the second, since most of what it was shown was shaken."""
 SHORTEST_SHAKE = 2.5
+MISFOCUS = 0.8
+"""Where undoing a disc gains this share of what a path does, the path is only standing in for misfocus."""
 ALIKE = 0.15
 """Two paths are, if neither strays from the other by this share of its extent."""
 FASTEST_TURN = math.radians(30)
@@ -26,6 +28,7 @@ LONGEST_LENS, FILM_DIAGONAL = 600, 43.27
 """In millimetres, for 35 mm film. The first stands in where a file gives no such focal length."""
 
 NO_SHAKE = Verdict(Finding.NO_SHAKE, "nothing shows that the camera moved, so only the noise is removed.")
+MISFOCUSED = Verdict(Finding.NO_SHAKE, "the photo looks out of focus rather than shaken, so only the noise is removed.")
 NO_GOOD_PATH = Verdict(
     Finding.UNSURE, "the photo may be shaken, but no path that was found improves it, so only the noise is removed."
 )
@@ -44,21 +47,23 @@ def decide(candidates: Sequence[Candidate], longest: float = math.inf, given: Sh
     """`candidates` come in order of preference. `longest` bounds a path's extent, and `given` is the user's shake.
 
     No shake at all is always a candidate, unless the user has given one. Nothing that is rated below theirs is chosen.
+    Any other without a path is a disc, which is never chosen.
     """
+    paths = [each for each in candidates if each.shake.key_points is not None]
     if given:
         floor = max((each.gain for each in candidates if each.shake is given), default=-math.inf)
         best = preferred([each for each in candidates if each.gain >= floor]) or Candidate(given)
         kept = best.shake.key_points is given.key_points
         verdict = NO_GAIN if best.gain < LEAST_GAIN else KEPT if kept else shake_found(best.shake)
     else:
-        paths = [] if ruled_out(candidates, longest) else [each for each in candidates if each.shake is not STEADY]
         possible = [each for each in paths if SHORTEST_SHAKE <= _extent(each.shake) <= longest]
+        possible *= not ruled_out(candidates, longest)
         best = preferred([each for each in possible if _pays(each)]) or Candidate(STEADY)
         shaken = bool(possible) and max(possible, key=lambda each: each.gain).odds > LEAST_ODDS
         verdict = shake_found(best.shake) if best.shake is not STEADY else NO_GOOD_PATH if shaken else NO_SHAKE
-    others = sorted(
-        (each for each in candidates if each is not best and each.shake is not STEADY), key=lambda each: -each.gain
-    )
+        if best.gain and any(each.gain >= MISFOCUS * best.gain for each in candidates if each not in paths):
+            best, verdict = Candidate(STEADY), MISFOCUSED
+    others = sorted((each for each in paths if each is not best), key=lambda each: -each.gain)
     # The stages of one path look alike, and would crowd out its half-turn.
     unlike = [best]
     for other in others:
@@ -69,7 +74,7 @@ def decide(candidates: Sequence[Candidate], longest: float = math.inf, given: Sh
 
 def ruled_out(candidates: Sequence[Candidate], longest: float) -> bool:
     """Whether the photo cannot be shaken, by its exposure time or because a part of it is plainly sharp."""
-    return longest < SHORTEST_SHAKE or any(each.shake is STEADY and each.odds < PLAINLY_SHARP for each in candidates)
+    return longest < SHORTEST_SHAKE or any(each.shake is STEADY and each.odds <= PLAINLY_SHARP for each in candidates)
 
 
 def preferred(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -101,7 +106,8 @@ def shake_found(shake: Shake) -> Verdict:
 
 
 def _pays(candidate: Candidate) -> bool:
-    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + CHANCE_OF_ERROR * candidate.stake
+    risk = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
+    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + risk * candidate.stake
 
 
 def _alike(shake: Shake, other: Shake) -> bool:

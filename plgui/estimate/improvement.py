@@ -11,6 +11,7 @@ from plgui.estimate import fine_tuning
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import Level, Trail
 from plgui.estimate.progress import Progress, Stage
+from plgui.estimate.region import resized
 from plgui.estimate.reporting import reported
 from plgui.estimate.subjects import without_subjects
 from plgui.photo.model import Photo
@@ -51,7 +52,7 @@ def improved(
     scale = 1 if trajectory.extent(trails[0].path) <= WIDEST else fitting_scale(photo, trails[0].path)
 
     def look(scale: int, side: int, path: Array) -> Evidence:
-        return without_subjects(Evidence.around(photo, region, scale, side, device).wary(), path)
+        return without_subjects(photo, resized(photo, region, side * scale), scale, path, device).wary()
 
     level = Level(look(scale, LATENT_SIDE, trails[0].path), ktn_kernels)
     if decoder == "exact" or trajectory.extent(trails[0].path) > WIDEST * scale:

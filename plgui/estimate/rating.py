@@ -9,7 +9,7 @@ from plgui.estimate.progress import Candidate
 from plgui.estimate.region import choose_patches
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.judge import GLANCE_HALO, PATCH, binning_for, glanced_at, opinion_of, stake_of
+from plgui.restore.judge import GLANCE_HALO, PATCH, binning_for, considered, glanced_at, stake_of
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import paced
 from plgui.shake.model import STEADY, Shake
@@ -36,7 +36,6 @@ def _opinions(photo: Photo, shake: Shake, device: torch.device) -> Generator[Non
 
     def opinion(patch: Box) -> list[float]:
         exhibit = glanced_at(photo, shake.at(patch.middle - photo.frame.middle), patch, binning, device)
-        gain, odds, _ = opinion_of(exhibit)
-        return torch.cat([gain, odds, stake_of(exhibit), exhibit.planes[0, 1].std()[None]]).tolist()
+        return torch.cat([considered(exhibit), stake_of(exhibit), exhibit.planes[0, 1].std()[None]]).tolist()
 
     return np.transpose((yield from paced(opinion, choose_patches(photo, PATCH * binning, GLANCE_HALO * binning))))

@@ -25,7 +25,8 @@ from plgui.photo.orientation import Box
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.log import logged
 from plgui.shake.editing import with_path
-from plgui.shake.model import Shake
+from plgui.shake.model import STEADY, Shake
+from plgui.shake.renderer import disc_like, span
 
 HALF_TURN_HANDICAP = 0.0004
 """It wins the race only if its risk for each sample is lower by this much. Smaller gaps are the probe's noise."""
@@ -34,6 +35,7 @@ TETHER, USER_TETHER = 2.5, 0.2
 OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
 BOLD_DOUBT = 0.1
+WIDEST_MISFOCUS = 30
 BEFORE_ROLL = 0.85
 
 Steps = Generator[Progress, None, None]
@@ -51,7 +53,7 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
-    for part in (work.blind, work.with_roll) if start is None else (work.seeded, work.bolder):
+    for part in (work.blind, work.with_roll, work.against_misfocus) if start is None else (work.seeded, work.bolder):
         try:
             for last in part():
                 yield last
@@ -137,6 +139,13 @@ class _Search:
             finer = roll.Regions.of(self.photo, self._boxes(), max(1, regions.scale // 2), self.device)
             shake = yield from reported(roll.finished(finer, first.shake), Stage.ROLL, (halfway, 1), finer.work)
             yield from self._judged(shake, Stage.ROLL, 1, place=len(self.candidates) - 1)
+
+    def against_misfocus(self) -> Steps:
+        """A loop blurs much as a disc does, so the search finds one in a misfocused photo."""
+        shake = self.decision().chosen.shake
+        if shake is not STEADY and shake.angles is None and span(shake.kernel) <= WIDEST_MISFOCUS:
+            rating = rated(self.photo, Shake(disc_like(shake.kernel), doubt=shake.doubt), self.device)
+            self.candidates.append((yield from reported(rating, Stage.FINE_TUNE, (1, 1), 1)))
 
     def _best_start(self) -> Generator[Progress, None, starts.Survey | None]:
         """Of the proposer's drawing and the lamps' streaks. None if the photo is plainly steady."""

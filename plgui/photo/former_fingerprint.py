@@ -12,7 +12,7 @@ from plgui.photo.censoring import black_floor, restore_shadows
 from plgui.photo.defects import isolated_peaks, medians
 from plgui.photo.model import fingerprint_of
 from plgui.photo.mosaic import repeated
-from plgui.photo.noise import unrounded_noise
+from plgui.photo.noise import measure_noise
 from plgui.photo.raw import is_modelled, mosaic_of, open_with
 from plgui.photo.raw_colour import LINEAR
 from plgui.photo.raw_tags import raw_tags
@@ -40,7 +40,10 @@ def former_fingerprint(path: Path) -> str | None:
     if samples.shape[2] == 1:
         clip = min(_clip_level(samples[..., 0], tile), float(linear / span) if linear > span / 2 else 1.0)
         plane, floor, period = samples[..., 0], black_floor(samples), 1 if tile is None else len(tile)
-        noise, expected = unrounded_noise(samples, tile, clip, floor=floor, profile=profile), medians(plane, period)
+        noise, expected = (
+            measure_noise(samples, tile, clip, floor=floor, profile=profile, digits=17),
+            medians(plane, period),
+        )
         peaks = isolated_peaks(plane, expected, noise)
         plane[peaks] -= plane[peaks] - expected[peaks]
         if floor > -np.inf:

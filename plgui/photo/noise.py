@@ -1,8 +1,7 @@
 """The noise model, variance = value / photons + read / photons², and its measurement from one picture."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -62,14 +61,7 @@ class Noise:
     """The variance that is really there, over the least that any picture is treated as having."""
 
 
-def measure_noise(*arguments: Any, **keywords: Any) -> Noise:
-    """`unrounded_noise` to four digits. Its last ones depend on BLAS's threads, and would show in a picture."""
-    noise = unrounded_noise(*arguments, **keywords)
-    photons, read, present = (float(f"{figure:.4g}") for figure in (noise.photons, noise.read, noise.present))
-    return replace(noise, photons=photons, read=read, present=present)
-
-
-def unrounded_noise(
+def measure_noise(
     samples: Array,
     tile: Array | None,
     clip: float,
@@ -77,6 +69,7 @@ def unrounded_noise(
     floor: float = -math.inf,
     profile: tuple[float, float] | None = None,
     eight_bit: bool = False,
+    digits: int = 4,
 ) -> Noise:
     """Measure a photo's (height, width, planes) samples, which were cut off at `floor` and at `clip`.
 
@@ -105,7 +98,8 @@ def unrounded_noise(
         share = grain_share(samples, clip, gain, dark)
     present = planes * share * (gain * level + dark)
     scale = planes * min(1, share * (1 + share / AGREED_SHARE))
-    gain, dark = scale * gain, scale * dark
+    # Their last digits depend on how many threads BLAS has, and would show in the picture.
+    gain, dark, present = (float(f"{figure:.{digits}g}") for figure in (scale * gain, scale * dark, present))
     if profile and 1 / AGREEMENT < (gain * level + dark) / (profile[0] * level + profile[1]) < AGREEMENT:
         gain, dark = profile
     most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN

@@ -2,7 +2,7 @@
 
 Its answer is the gain over denoising alone, 10 log10((e0 + c) / (e + c)) in dB. Here e and e0 are the mean squared
 errors, in display values, of the deblurred and of the denoised picture, and c is an error too small to see.
-It is also trained to answer for each cell of a patch, which gives it many lessons from each.
+It also answers for each cell of a patch, from which the guard knows where to deblur.
 """
 
 import math
@@ -53,7 +53,7 @@ class Opinion(NamedTuple):
     odds: Tensor
     """(batch,): the log odds that the camera moved, whether or not this kernel is right."""
     cells: Tensor
-    """(batch, 2, height / CELL, width / CELL): each cell's gain, and its e0 + c, both in dB."""
+    """(batch, 3, height / CELL, width / CELL): each cell's gain and e0 + c in dB, and its log odds of harm."""
 
 
 class Judge(nn.Module):
@@ -65,7 +65,7 @@ class Judge(nn.Module):
         self.context = nn.Sequential(nn.Conv2d(2 + FACTS, 32, 1), nn.SiLU(), nn.Conv2d(32, 2 * 64, 1))
         self.coarse = nn.Sequential(Block(64), nn.Conv2d(64, 96, 3, stride=2, padding=1, bias=False), Block(96))
         self.local = nn.Sequential(nn.Conv2d(96, 96, 1), nn.SiLU())
-        self.tail = nn.Conv2d(96, 3, 3, padding=1, padding_mode="replicate")
+        self.tail = nn.Conv2d(96, 4, 3, padding=1, padding_mode="replicate")
         self.whole = nn.Sequential(nn.Linear(3 * 96 + FACTS, 128), nn.SiLU(), nn.Linear(128, 2))
 
     def forward(self, exhibit: Exhibit) -> Opinion:
@@ -79,15 +79,21 @@ class Judge(nn.Module):
             features = self.fine(self.head(for_convolution(inputs)).abs())
             features = leaky_relu_(self.down(features) * (1 + gains) + biases, LEAK)
             features = self.local(self.coarse(features)).float()
-        gain, error, say = self.tail(features).split(1, 1)
+        gain, error, say, harm = self.tail(features).split(1, 1)
         flat = features.flatten(2)
         pooled = flat.mean(2), (flat * say.flatten(2).softmax(2)).sum(2), flat.amax(2) / 2
         whole = 3 * self.whole(torch.cat([*pooled, exhibit.facts], 1))
-        return Opinion(whole[:, 0], whole[:, 1], torch.cat([3 * gain, 5 * error - 32], 1))
+        return Opinion(whole[:, 0], whole[:, 1], torch.cat([3 * gain, 5 * error - 32, 2 * harm], 1))
 
 
 def opinion_of(exhibit: Exhibit) -> Opinion:
     return trained("judge", Judge, exhibit.planes.device)(exhibit)
+
+
+def considered(exhibit: Exhibit) -> Tensor:
+    """One picture's gain and odds, as means over its mirror images. That averages out the network's whims."""
+    mirrored = torch.cat([exhibit.planes.flip(axes) for axes in ((), (2,), (3,), (2, 3))])
+    return torch.stack(opinion_of(Exhibit(mirrored, exhibit.facts.expand(4, -1)))[:2]).mean(1)
 
 
 def stake_of(exhibit: Exhibit) -> Tensor:
@@ -97,9 +103,9 @@ def stake_of(exhibit: Exhibit) -> Tensor:
     return 10 * (1 + change / (NOISE_LEFT * noise + INVISIBLE)).log10()
 
 
-def binning_for(photo: Photo, shake: Shake) -> int:
+def binning_for(photo: Photo, shake: Shake, least: int = 1) -> int:
     """The finest binning, in whole cells of a mosaic, at which the kernel is short enough to judge."""
-    binning, needed = 1, span(shake.kernel) / LONGEST
+    binning, needed = 1, max(least, span(shake.kernel) / LONGEST)
     while binning < needed and min(photo.frame[2:]) >= 4 * CELL * binning:
         binning = max(photo.cell, 2) if binning == 1 else 2 * binning
     return binning

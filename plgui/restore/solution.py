@@ -12,7 +12,6 @@ from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo, clipping
 from plgui.photo.mosaic import seen_map
 from plgui.photo.orientation import Box
-from plgui.restore import guard
 from plgui.restore.grid import aligned
 from plgui.restore.observation import Observation
 from plgui.restore.solvers import scenes, solver_named
@@ -31,10 +30,6 @@ LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
 SMALL = 250_000
 """A photo of at most this many pixels is also solved upside down, and the mean has a little less error."""
-GUARD_MARGIN = 8
-"""The guard sees only this much of the halo. Further out the solver is guessing, which it would take for a fault."""
-LEAST_VIEW = 192
-"""But it was trained on views this wide, and around a narrow box it would disagree with the next one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +43,8 @@ class Solution:
     span: int
     unit: float
     """The sensor value of one count."""
-    small: bool
-    """Whether the photo is so small that the search has seen all of it."""
+    window: Box
+    """The part of the photo that starts at the canvas's corner."""
     inner: Box
     """Where the box that was asked for lies on the canvas."""
 
@@ -65,18 +60,6 @@ class Solution:
         observation = self.observation
         return self.cut((observation.counts - self.reblurred) * (observation.seen - observation.clipped))
 
-    def unexplained(self) -> Tensor | None:
-        """(1, height, width): the guard's answer for the box that was asked for."""
-        clues, facts = guard.clues_for(self.observation, self.scene, self.reblurred, self.doubt, self.span)
-        margin = max(GUARD_MARGIN, aligned((LEAST_VIEW - min(self.inner[2:])) / 2))
-        seen = self.inner.grown(margin).overlap(Box(0, 0, clues.shape[3], clues.shape[2]))
-        seen = seen._replace(width=aligned(seen.width - 7), height=aligned(seen.height - 7))
-        share, inner = (
-            guard.unexplained(clues[..., seen.rows, seen.columns], facts, self.span, self.small),
-            self.inner.within(seen),
-        )
-        return None if share is None else share[0, :, inner.rows, inner.columns]
-
 
 def solve(
     photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments, halo: int | None = None
@@ -86,8 +69,7 @@ def solve(
     # Counted in units of `heat` photons, the samples seem that many times noisier.
     heat = max(1.0, min(1, doubt / SLIGHT_DOUBT) * photo.mean_count / MOST_COUNT_IN_DOUBT)
     heat *= adjustments.noise_reduction**2
-    small = math.prod(photo.frame[2:]) <= SMALL
-    thorough = small and halo is None
+    thorough = halo is None and math.prod(photo.frame[2:]) <= SMALL
     halo = halo_for(shake) if halo is None else halo
     window = box.grown(halo).overlap(photo.frame)
     # Where the halo ends at the frame, the gap takes its place and holds the scene that the shake swept in.
@@ -112,7 +94,7 @@ def solve(
         scene = (scene + turned.flip(2, 3).roll((window.height, window.width), (2, 3))) / 2
     else:
         scene = scenes(solver, observation, spectrum, torch.full_like(observation.read, doubt))
-    return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, small, box.within(window))
+    return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, window, box.within(window))
 
 
 def halo_for(shake: Shake) -> int:

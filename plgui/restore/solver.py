@@ -75,7 +75,7 @@ class Solver(nn.Module):
         self.summary = nn.Sequential(nn.Linear(FOOTPRINT**2 + 4, SUMMARY), nn.SiLU())
         self.refiners = nn.ModuleList(Refiner(colours, WIDTHS, levels_in) for levels_in in rounds)
         # For each round and each of its two Wiener steps: log strength, and log of the part that is flat in frequency.
-        self.strengths = nn.Parameter(torch.tensor([[0.5, -2.0], [2.5, -2.0]]).repeat(len(rounds), 1, 1))
+        self.strengths = nn.Parameter(torch.tensor([[[0.5, -2.0], [2.5, -2.0]]] * len(rounds)))
         # How each of those changes with the kernel, the doubt and the light.
         self.dial = nn.Linear(SUMMARY + 1, self.strengths.numel(), bias=False)
         # The same for the Wiener start.

@@ -15,6 +15,7 @@ from plgui.photo.orientation import Box
 from plgui.restore.brush import painted
 from plgui.restore.fallback import in_pieces
 from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping
+from plgui.restore.guard import harmed
 from plgui.restore.solution import Solution, halo_for, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
@@ -107,14 +108,14 @@ def _restored(
 
     if shake.kernel.size == 1:
         return Restored(denoised(box, halo), None)
-    # An exact kernel is wholly trusted, and the guard knows only the default solver's mistakes.
+    # An exact kernel is wholly trusted, and the judge knows only the default solver's mistakes.
     watch = min(1, 2 - adjustments.strength) * (shake.doubt > 0 and adjustments.solver == "default")
     scene = share = None
     for part, local, weights in cells(shake, box, photo.frame):
         solution = solve(photo, local, part, device, adjustments, halo)
         scene = _added(scene, picture(solution), weights, part, box)
-        if watch and (unexplained := solution.unexplained()) is not None:
-            share = _added(share, watch * _interleaved(unexplained), weights, part, box)
+        if watch and (harm := harmed(photo, local, part, device, solution)) is not None:
+            share = _added(share, watch * harm, weights, part, box)
     assert scene is not None
     share = painted(adjustments.protected, box, share)
     for part, weights in () if share is None else _islands(share):

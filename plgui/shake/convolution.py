@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 from torch.fft import fftfreq, rfftfreq
-from torch.nn.functional import pad
 
 from plgui.shake.fourier import irfft2, rfft2
 
@@ -72,13 +71,6 @@ def fast_size(least: int) -> int:
     """The next length that the FFT is quick at and that the solver can halve three times."""
     odd_factors = ODD_FACTORS + (MORE_ODD_FACTORS if least > 512 else ())
     return min(n for n in (odd << twos for odd in odd_factors for twos in range(3, 16)) if n >= least)
-
-
-def dilated(mask: Tensor, reach: int) -> Tensor:
-    """The largest value within `reach` along both axes, for values that are not negative."""
-    for axis, border in ((-1, (reach, reach)), (-2, (0, 0, reach, reach))):
-        mask = pad(mask, border).unfold(axis, 2 * reach + 1, 1).amax(-1)
-    return mask
 
 
 def _lags(count: int, period: int, device: torch.device) -> Tensor:

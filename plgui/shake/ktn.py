@@ -27,6 +27,8 @@ class KernelTrajectoryNetwork(nn.Module):
         self.decoder = nn.Sequential(
             *_doubling(channels, 32), *_doubling(32, 16), nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2)
         )
+        if self.first.weight.is_meta:  # It is about to be loaded, and arithmetic there takes a second to start.
+            return
         # The first layer feeds a sine, and each unit starts as a plane wave sampled at one moment of the exposure.
         # With an ordinary start, a network this small only ever learns a blur of the path.
         moments = torch.tensor(trajectory.exposure_weights(count, waves))

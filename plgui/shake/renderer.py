@@ -69,3 +69,12 @@ def reduced_thickness(thickness: float, factor: float) -> float:
 def _sharing(side: int, factor: float) -> Array:
     radius = math.ceil(side // 2 / factor)
     return np.maximum(0, 1 - np.abs(np.arange(-radius, radius + 1)[:, None] - (np.arange(side) - side // 2) / factor))
+
+
+def disc_like(kernel: Array) -> Array:
+    """The kernel of a misfocused lens that spreads light as widely."""
+    variance = sum(float((kernel * (axis - (kernel * axis).sum()) ** 2).sum()) for axis in np.indices(kernel.shape))
+    radius = (2 * variance) ** 0.5
+    reach = int(radius) + 1
+    disc = (radius + 0.5 - np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1])).clip(0, 1)
+    return np.asarray(disc / disc.sum(), np.float32)

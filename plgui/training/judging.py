@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, smooth_l1_loss
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, smooth_l1_loss, softplus
 
 from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo, block_means
@@ -19,6 +19,7 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY
+from plgui.training.graphics import subject_mask
 from plgui.training.mistakes import candidates_for
 from plgui.training.scenes import log_uniform
 from plgui.training.situations import SENSORS, random_situation
@@ -33,6 +34,8 @@ HOPELESS = -3
 """How far a gain lies below this hardly matters."""
 MOST_SHIFT = 20
 BATCH = 16
+COLLAGES = 0.15
+"""The share of photos in which a part is taken from another candidate, as though that part had moved by itself."""
 
 
 class Lesson(NamedTuple):
@@ -48,9 +51,9 @@ class Lesson(NamedTuple):
 @dataclass(frozen=True)
 class JudgeRecipe:
     photographs: Sequence[Array]
-    steps: int = 16_000
+    steps: int = 34_000
     learning_rate: float = 2e-3
-    fresh: float = 0.18
+    fresh: float = 0.14
     """The share of steps that add a lesson."""
     lessons: list[Lesson] = field(default_factory=list)
 
@@ -64,7 +67,7 @@ class JudgeRecipe:
         while sum(len(parts[0]) for parts in chosen) < BATCH:
             chosen.append(_cropped(rng, self.lessons[rng.integers(len(self.lessons))], side, len(chosen)))
         planes, facts, errors, denoised, shaken, scene = (torch.cat(p).to(device) for p in zip(*chosen, strict=True))
-        gain, odds, cells = model(Exhibit(planes.float(), facts))
+        gain, odds, cells = model(Exhibit(planes, facts))
 
         truth = gains_of(errors.mean((1, 2, 3)), denoised.mean((1, 2, 3)))
         miss = _eased(gain) - _eased(truth)
@@ -75,9 +78,13 @@ class JudgeRecipe:
         # A cell's errors are taken with those of its close surroundings.
         errors, denoised = (avg_pool2d(each, 4, 2, 1, count_include_pad=False) for each in (errors, denoised))
         local = _huber(_eased(cells[:, :1]) - _eased(gains_of(errors, denoised)), 1).mean()
-        blur = _huber(cells[:, 1:] - 10 * (denoised + INVISIBLE).log10(), 1).mean()
+        blur = _huber(cells[:, 1:2] - 10 * (denoised + INVISIBLE).log10(), 1).mean()
+        # Each cell pulls towards the better picture, as hard as the two differ there.
+        least = torch.minimum(errors, denoised) + INVISIBLE
+        excess = (2 * (errors - denoised) / (least + least.mean((2, 3), True))).clamp(-3, 3)
+        harm = (excess.abs() * softplus(-excess.sign() * cells[:, 2:])).mean()
         moved = binary_cross_entropy_with_logits(odds, shaken)
-        return _huber(miss, 0.5).mean() + 0.8 * choice + 0.8 * local + 0.15 * blur + moved
+        return _huber(miss, 0.5).mean() + 0.8 * choice + 0.5 * local + 0.1 * blur + 2 * harm + 2 * moved
 
 
 def gains_of(errors: Tensor, denoised: Tensor) -> Tensor:
@@ -123,10 +130,15 @@ def _cropped(rng: np.random.Generator, lesson: Lesson, side: int, number: int) -
         planes = planes[..., top * step :, left * step :][..., : side * step // BLOCK, : side * step // BLOCK]
         return (planes.mT if flipped else planes).rot90(int(turns), (2, 3))
 
+    planes, errors = part(lesson.planes, BLOCK).float(), part(lesson.errors, 1).clone()
+    if rng.random() < COLLAGES:
+        mask = cv2.GaussianBlur(subject_mask(rng, side), (0, 0), 3)
+        others = 1 + torch.from_numpy(rng.permutation(len(planes) - 1))
+        planes[1:] = planes[1:].lerp(planes[others], torch.from_numpy(mask))
+        errors[1:] = errors[1:].lerp(errors[others], torch.from_numpy(block_means(mask, BLOCK)[..., 0]))
     first = int(rng.random() < 0.7)  # Denoising alone teaches only whether the photo is shaken.
-    planes, errors = part(lesson.planes[first:], BLOCK), part(lesson.errors, 1)
-    shaken, numbers = (torch.full((len(planes),), float(value)) for value in (lesson.shaken, number))
-    return planes, lesson.facts[first:], errors[first:], errors[:1].expand_as(errors[first:]), shaken, numbers
+    shaken, numbers = (torch.full((len(planes) - first,), float(value)) for value in (lesson.shaken, number))
+    return planes[first:], lesson.facts[first:], errors[first:], errors[:1].expand_as(errors[first:]), shaken, numbers
 
 
 def _eased(gains: Tensor) -> Tensor:

@@ -27,7 +27,6 @@ from plgui.training.errors import solver_loss
 from plgui.training.graininess import GrainRecipe
 from plgui.training.judging import JudgeRecipe
 from plgui.training.loop import Recipe
-from plgui.training.mishaps import GuardRecipe
 from plgui.training.scenes import log_uniform, read_photographs
 from plgui.training.scout import ScoutRecipe
 from plgui.training.unrolled import UnrolledRecipe
@@ -92,7 +91,7 @@ def recipe_named(name: str, images: Path | None, width: int | None = None, full_
         network = partial(UNROLLED[name], width or WIDTH)
         return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
     others = {"scout": ScoutRecipe, "proposer": ProposerRecipe, "corrector": CorrectorRecipe}
-    others |= {"guard": GuardRecipe, "judge": JudgeRecipe, "grain": GrainRecipe}
+    others |= {"judge": JudgeRecipe, "grain": GrainRecipe}
     if name in others:
         return others[name](photographs)
     return SolverRecipe(1, photographs, 45_500) if name == "solver-grey" else SolverRecipe(3, photographs, 46_500)

@@ -10,7 +10,7 @@ from plgui.edits.model import Edits, Identity
 from plgui.edits.store import Store
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
-from plgui.restore.solution import Solution
+from plgui.restore import tiles
 from plgui.shake.model import Shake
 from plgui.training.shots import Camera, shaken, write_dng
 
@@ -127,7 +127,7 @@ def test_what_the_guard_leaves_out_is_shown_and_can_be_deblurred_after_all(qtbot
     right = look()
     np.testing.assert_array_equal(look("V"), right)
     assert "only denoised" not in framing.status.method.text()
-    monkeypatch.setattr(Solution, "unexplained", lambda solution: 1 + 0 * solution.cut(solution.scene)[:1])
+    monkeypatch.setattr(tiles, "harmed", lambda photo, shake, box, *_: np.ones((*box[:1:-1], 1), np.float32))
     framing.session.use_shake(Shake.along(PATH), "The same path")
     tinted, plain, denoised = look(), look("V"), look("4")
     assert (tinted - plain)[..., 2].mean() > 10

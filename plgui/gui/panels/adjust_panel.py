@@ -57,6 +57,7 @@ class AdjustPanel(QWidget):
         self.look, look_row = QComboBox(), QHBoxLayout()
         self.look.addItems(list(LOOKS.values()))
         self.look.setAccessibleName("Look")
+        self.look.view().setAccessibleName("Looks")
         self.look.setToolTip("Camera follows the camera's own picture. Plain only brightens, and clips strong colours.")
         self.look.activated.connect(lambda index: self._choose_look(list(LOOKS)[index]))
         look_row.addWidget(theme.label("Look"))

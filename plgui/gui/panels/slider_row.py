@@ -36,6 +36,7 @@ class SliderRow(QWidget):
             layout.addWidget(widget, 0, column)
         layout.addWidget(self.slider, *((0, 1, 1, 1) if one_line else (1, 0, 1, 4)))
         self.title.installEventFilter(self)
+        self.slider.installEventFilter(self)
         self.slider.valueChanged.connect(
             lambda position: self.moved.emit(position / STEPS, not self.slider.isSliderDown())
         )
@@ -43,7 +44,10 @@ class SliderRow(QWidget):
         self.reset.clicked.connect(self.reset_asked)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.MouseButtonDblClick:
+        if event.type() == QEvent.Type.Wheel and not self.slider.hasFocus():  # It is meant for the panel.
+            event.ignore()
+            return True
+        if event.type() == QEvent.Type.MouseButtonDblClick and watched is self.title:
             self.reset_asked.emit()
         return False
 
