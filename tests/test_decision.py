@@ -45,6 +45,7 @@ def test_a_tie_goes_to_the_more_optimised_and_a_clear_win_to_anyone():
         (rated(3, stretch=0.1), Finding.NO_SHAKE),
         (rated(-2, 0.05), Finding.UNSURE),
         (rated(0.8, stake=15), Finding.UNSURE),
+        ([Candidate(Shake.along(PATH), 3, 3, harmed=0.7)], Finding.UNSURE),
     ],
 )
 def test_without_a_real_gain_the_photo_is_only_denoised_and_the_candidates_are_offered(candidates, finding):
@@ -83,10 +84,11 @@ def test_the_users_path_is_kept_if_it_is_rated_higher_and_is_never_dropped():
 def test_a_short_exposure_rules_out_a_long_shake():
     photo = Photo(np.zeros((400, 600, 1), np.float32), Noise(100))
 
-    def longest(seconds):
-        tags = {Base.ExposureTime: seconds, Base.FocalLengthIn35mmFilm: 50}
+    def longest(seconds, lens=50):
+        tags = {Base.ExposureTime: seconds, Base.FocalLengthIn35mmFilm: lens}
         return longest_shake(replace(photo, metadata=Metadata(exif=tags)))
 
     assert decide(rated(5), longest(1 / 1000)).chosen.shake is STEADY
     assert decide(rated(5), longest(1 / 8)).chosen.gain == 5
+    assert longest(1 / 25, 4) == longest(1 / 25, 28)
     assert longest_shake(photo) == longest(0) == longest("fast") == longest(math.nan) == math.inf

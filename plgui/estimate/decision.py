@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL.ExifTags import Base
 
-from plgui.estimate.progress import MOST_OTHERS, TIE, Candidate, Finding, Verdict
+from plgui.estimate.progress import MOST_HARMED, MOST_OTHERS, TIE, Candidate, Finding, Verdict
 from plgui.photo.metadata import leniently
 from plgui.photo.model import Photo
 from plgui.shake import trajectory
@@ -24,8 +24,8 @@ ALIKE = 0.15
 """Two paths are, if neither strays from the other by this share of its extent."""
 FASTEST_TURN = math.radians(30)
 """In a second. A hand that is trying to hold still turns about a tenth as fast."""
-LONGEST_LENS, FILM_DIAGONAL = 600, 43.27
-"""In millimetres, for 35 mm film. The first stands in where a file gives no such focal length."""
+SHORTEST_LENS, LONGEST_LENS, FILM_DIAGONAL = 28, 600, 43.27
+"""In millimetres, for 35 mm film. Some phones give their tiny real focal length as that, and many files give none."""
 
 NO_SHAKE = Verdict(Finding.NO_SHAKE, "nothing shows that the camera moved, so only the noise is removed.")
 MISFOCUSED = Verdict(Finding.NO_SHAKE, "the photo looks out of focus rather than shaken, so only the noise is removed.")
@@ -93,7 +93,7 @@ def longest_shake(photo: Photo) -> float:
             return (
                 FASTEST_TURN
                 * seconds
-                * (lens if lens > 0 else LONGEST_LENS)
+                * (max(lens, SHORTEST_LENS) if lens > 0 else LONGEST_LENS)
                 / FILM_DIAGONAL
                 * math.hypot(*photo.frame[2:])
             )
@@ -107,7 +107,8 @@ def shake_found(shake: Shake) -> Verdict:
 
 def _pays(candidate: Candidate) -> bool:
     risk = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
-    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + risk * candidate.stake
+    credible = candidate.odds > LEAST_ODDS and candidate.harmed <= MOST_HARMED
+    return credible and candidate.gain >= LEAST_GAIN + risk * candidate.stake
 
 
 def _alike(shake: Shake, other: Shake) -> bool:

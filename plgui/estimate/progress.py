@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 TIE = 0.4
 """In dB. The judge cannot tell apart gains that are closer than this."""
+MOST_HARMED = 0.45
+"""If a path harms a larger share of the picture, the fault is the path's and no moving subject's."""
 MOST_OTHERS = 4
 """How many other paths are offered beside the chosen one."""
 
@@ -46,6 +48,8 @@ class Candidate:
     """The log odds that the camera moved at all."""
     stake: float = 0.0
     """The dB that it would lose if the camera did not."""
+    harmed: float = 0.0
+    """The share of the picture that the guard would only denoise."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from plgui.estimate.progress import Candidate
 from plgui.estimate.region import choose_patches
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.restore.guard import shares_of
 from plgui.restore.judge import GLANCE_HALO, PATCH, binning_for, considered, glanced_at, stake_of
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import paced
@@ -31,11 +32,14 @@ def rated_steady(photo: Photo, device: torch.device) -> Generator[None, None, Ca
 
 
 def _opinions(photo: Photo, shake: Shake, device: torch.device) -> Generator[None, None, Array]:
-    """(4, patches): the gain, the odds, the stake and the contrast."""
+    """(5, patches): the gain, the odds, the stake, the share that is harmed, and the contrast."""
     binning = binning_for(photo, shake)
 
     def opinion(patch: Box) -> list[float]:
         exhibit = glanced_at(photo, shake.at(patch.middle - photo.frame.middle), patch, binning, device)
-        return torch.cat([considered(exhibit), stake_of(exhibit), exhibit.planes[0, 1].std()[None]]).tolist()
+        gain, odds, cells = considered(exhibit)
+        shares = shares_of(cells[0, 2].cpu().numpy())
+        figures = gain, odds, stake_of(exhibit), 0 if shares is None else shares.mean(), exhibit.planes[0, 1].std()
+        return [*map(float, figures)]
 
     return np.transpose((yield from paced(opinion, choose_patches(photo, PATCH * binning, GLANCE_HALO * binning))))

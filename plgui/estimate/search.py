@@ -10,7 +10,7 @@ from functools import cache
 import torch
 
 from plgui.estimate import roll, starts
-from plgui.estimate.decision import Decision, decide, longest_shake, preferred, ruled_out
+from plgui.estimate.decision import NO_GOOD_PATH, Decision, decide, longest_shake, preferred, ruled_out
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.improvement import FULL_SIDE, fitting_scale, improved
 from plgui.estimate.level import Trail
@@ -22,6 +22,7 @@ from plgui.estimate.region import choose_roll_regions, resized
 from plgui.estimate.reporting import reported
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.photo.reading import with_photons
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.log import logged
 from plgui.shake.editing import with_path
@@ -36,6 +37,7 @@ OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
 BOLD_DOUBT = 0.1
 WIDEST_MISFOCUS = 30
+SECOND_NOISE = 2
 BEFORE_ROLL = 0.85
 
 Steps = Generator[Progress, None, None]
@@ -53,7 +55,9 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
-    for part in (work.blind, work.with_roll, work.against_misfocus) if start is None else (work.seeded, work.bolder):
+    for part in (
+        (work.blind, work.again, work.with_roll, work.against_misfocus) if start is None else (work.seeded, work.bolder)
+    ):
         try:
             for last in part():
                 yield last
@@ -92,13 +96,14 @@ class _Search:
         self.candidates.append(
             (yield from reported(rated_steady(self.photo, self.device), Stage.INITIALIZE, (0, 0), 1))
         )
-        if self._hopeless() or (survey := (yield from self._best_start())) is None:
-            return
-        proposing = starts.proposed_path(self.photo, self.region, survey)
-        path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
-        tether = _tether(survey.scale)
-        trails = Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)
-        yield from self._optimised({Shake.along(trail.path): trail for trail in trails}, None, BEFORE_ROLL)
+        if not self._hopeless():
+            yield from self._attempt(self.photo)
+
+    def again(self) -> Steps:
+        """The networks can lock on to a wrong path. Told of more noise, they heed broader detail and may differ."""
+        if self.decision().verdict is NO_GOOD_PATH:
+            photo = with_photons(self.photo, self.photo.noise.photons / SECOND_NOISE)
+            yield from (replace(step, fraction=BEFORE_ROLL) for step in self._attempt(photo))
 
     def seeded(self) -> Steps:
         assert self.given is not None and self.given.key_points is not None
@@ -116,7 +121,7 @@ class _Search:
             reading = starts.reading_of(evidence, path)
             path = yield from reported(reading, Stage.INITIALIZE, (0, 0.3), starts.CORRECTOR_ROUNDS)
             trails[with_path(self.given, path)] = Trail(path, path, _tether(scale))
-        yield from self._optimised(trails, self.given.thickness, 1)
+        yield from self._optimised(self.photo, trails, self.given.thickness, 1)
 
     def bolder(self) -> Steps:
         """A path that the user has got right can be deconvolved with less care than an estimate."""
@@ -143,16 +148,25 @@ class _Search:
     def against_misfocus(self) -> Steps:
         """A loop blurs much as a disc does, so the search finds one in a misfocused photo."""
         shake = self.decision().chosen.shake
-        if shake is not STEADY and shake.angles is None and span(shake.kernel) <= WIDEST_MISFOCUS:
+        if shake is not STEADY and span(shake.kernel) <= WIDEST_MISFOCUS:
             rating = rated(self.photo, Shake(disc_like(shake.kernel), doubt=shake.doubt), self.device)
             self.candidates.append((yield from reported(rating, Stage.FINE_TUNE, (1, 1), 1)))
 
-    def _best_start(self) -> Generator[Progress, None, starts.Survey | None]:
+    def _attempt(self, photo: Photo) -> Steps:
+        if (survey := (yield from self._best_start(photo))) is None:
+            return
+        proposing = starts.proposed_path(photo, self.region, survey)
+        path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
+        tether = _tether(survey.scale)
+        trails = Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)
+        yield from self._optimised(photo, {Shake.along(trail.path): trail for trail in trails}, None, BEFORE_ROLL)
+
+    def _best_start(self, photo: Photo) -> Generator[Progress, None, starts.Survey | None]:
         """Of the proposer's drawing and the lamps' streaks. None if the photo is plainly steady."""
 
         @cache
         def evidence_at(scale: int) -> Evidence:
-            return Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+            return Evidence.around(photo, self.region, scale, starts.SURVEY_SIDE, self.device)
 
         scales, surveys = starts.scales(self.photo), dict[Candidate, starts.Survey]()
         for start, shares in ((starts.survey, (0, 0.1)), (starts.from_streaks, (0.1, 0.1))):
@@ -166,14 +180,14 @@ class _Search:
         yield Progress(Stage.INITIALIZE, 0.1, best.shake)
         return surveys[best]
 
-    def _optimised(self, trails: Mapping[Shake, Trail], thickness: float | None, end: float) -> Steps:
+    def _optimised(self, photo: Photo, trails: Mapping[Shake, Trail], thickness: float | None, end: float) -> Steps:
         """Rate the starts, race those that are not outclassed, and take the winner through the other stages."""
         gains = {}
         for shake in reversed(list(trails)):
             if candidate := (yield from self._judged(shake, Stage.INITIALIZE, 0.3)):
                 gains[trails[shake]] = candidate.gain
         if racing := [trail for trail in reversed(gains) if gains[trail] >= max(gains.values()) - OUTCLASSED]:
-            stages = improved(self.photo, self.region, self.device, self.decoder, racing, thickness, (0.3, end))
+            stages = improved(photo, self.region, self.device, self.decoder, racing, thickness, (0.3, end))
             for shake in (yield from stages):
                 yield from self._judged(shake, Stage.FINE_TUNE, end)
 

@@ -9,14 +9,16 @@ import torch
 
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.judge import CELL, binning_for, exhibit_of, glanced_at, opinion_of
+from plgui.restore.judge import CELL, binning_for, considered, exhibit_of, glanced_at, opinion_of
 from plgui.restore.solution import Solution
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 
 DOUBTFUL, CERTAIN = (-3.0, -2.0), 1.75
 """Log odds of harm. Across the first two the picture fades into the denoised one, if it adjoins a certain cell."""
-REACH, MARGIN = 9, 2
+WHIM = 0.75
+"""One look may be out by about this much. Anything that near to certain gets a second, in every mirror image."""
+REACH, MARGIN = 10, 2
 """In cells: how far from a certain one that goes, and how much is added around it whatever the judge says."""
 LEAST_VIEW = 128
 """Around a narrower box, the judge would disagree with what it says of the next one."""
@@ -37,14 +39,16 @@ def harmed(
         exhibit = exhibit_of(photo, reused, view.within(known), 1)
     else:
         exhibit = glanced_at(photo, shake, view, binning, device)
-    if (shares := _shares(opinion_of(exhibit).cells[0, 2].cpu().numpy())) is None:
+    if opinion_of(exhibit).cells[0, 2].max() <= CERTAIN - WHIM:
+        return None
+    if (shares := shares_of(considered(exhibit).cells[0, 2].cpu().numpy())) is None:
         return None
     move = np.column_stack([np.eye(2), np.add(box.within(view)[:2], (1 - step) / 2)]) / step
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.atleast_3d(cv2.warpAffine(shares, move, box[2:], None, flags, cv2.BORDER_REPLICATE))
 
 
-def _shares(odds: Array) -> Array | None:
+def shares_of(odds: Array) -> Array | None:
     """A subject is larger than its telling edges. And a false alarm costs a pass of the solver."""
     if odds.max() <= CERTAIN:
         return None

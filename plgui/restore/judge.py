@@ -36,6 +36,7 @@ INVISIBLE = (1.5 / 255) ** 2
 NOISE_LEFT = 0.4
 """The error of denoising alone, as a share of the residual's variance."""
 FACTS = 7
+MIRRORS = (), (2,), (3,), (2, 3)
 
 
 class Exhibit(NamedTuple):
@@ -69,8 +70,7 @@ class Judge(nn.Module):
         self.whole = nn.Sequential(nn.Linear(3 * 96 + FACTS, 128), nn.SiLU(), nn.Linear(128, 2))
 
     def forward(self, exhibit: Exhibit) -> Opinion:
-        height, width = exhibit.planes.shape[-2:]
-        planes = pad(exhibit.planes, (0, -width % CELL, 0, -height % CELL), "replicate")
+        planes = _in_whole_cells(exhibit.planes)
         inputs, surroundings = _normalised(planes)
         facts = exhibit.facts[..., None, None].expand(-1, -1, *surroundings.shape[-2:])
         with fast_precision(planes.device):
@@ -90,10 +90,12 @@ def opinion_of(exhibit: Exhibit) -> Opinion:
     return trained("judge", Judge, exhibit.planes.device)(exhibit)
 
 
-def considered(exhibit: Exhibit) -> Tensor:
-    """One picture's gain and odds, as means over its mirror images. That averages out the network's whims."""
-    mirrored = torch.cat([exhibit.planes.flip(axes) for axes in ((), (2,), (3,), (2, 3))])
-    return torch.stack(opinion_of(Exhibit(mirrored, exhibit.facts.expand(4, -1)))[:2]).mean(1)
+def considered(exhibit: Exhibit) -> Opinion:
+    """Of one picture: the mean over its mirror images, which averages out the network's whims."""
+    mirrored = torch.cat([_in_whole_cells(exhibit.planes).flip(axes) for axes in MIRRORS])
+    gain, odds, cells = opinion_of(Exhibit(mirrored, exhibit.facts.expand(len(MIRRORS), -1)))
+    cells = torch.cat([each.flip(axes) for each, axes in zip(cells.split(1), MIRRORS, strict=True)])
+    return Opinion(*(each.mean(0, True) for each in (gain, odds, cells)))
 
 
 def stake_of(exhibit: Exhibit) -> Tensor:
@@ -147,6 +149,10 @@ def exhibit_of(photo: Photo, solution: Solution, box: Box, binning: int) -> Exhi
     )
     planes = torch.cat([sharp, blurred, (misses * (unit / 2) / blurred).clamp_(-1, 1)], 1)
     return Exhibit(planes, planes.new_tensor([facts]).clamp_(-4, 4))
+
+
+def _in_whole_cells(planes: Tensor) -> Tensor:
+    return pad(planes, (0, -planes.shape[3] % CELL, 0, -planes.shape[2] % CELL), "replicate")
 
 
 def _normalised(planes: Tensor) -> tuple[Tensor, Tensor]:
