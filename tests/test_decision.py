@@ -45,7 +45,7 @@ def test_a_tie_goes_to_the_more_optimised_and_a_clear_win_to_anyone():
         (rated(3, stretch=0.1), Finding.NO_SHAKE),
         (rated(-2, 0.05), Finding.UNSURE),
         (rated(0.8, stake=15), Finding.UNSURE),
-        ([Candidate(Shake.along(PATH), 3, 3, harmed=0.7)], Finding.UNSURE),
+        ([Candidate(Shake.along(PATH), 2.5, 3, 15, harmed=0.4)], Finding.UNSURE),
     ],
 )
 def test_without_a_real_gain_the_photo_is_only_denoised_and_the_candidates_are_offered(candidates, finding):

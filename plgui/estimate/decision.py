@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL.ExifTags import Base
 
-from plgui.estimate.progress import MOST_HARMED, MOST_OTHERS, TIE, Candidate, Finding, Verdict
+from plgui.estimate.progress import MOST_OTHERS, TIE, Candidate, Finding, Verdict
 from plgui.photo.metadata import leniently
 from plgui.photo.model import Photo
 from plgui.shake import trajectory
@@ -107,8 +107,8 @@ def shake_found(shake: Shake) -> Verdict:
 
 def _pays(candidate: Candidate) -> bool:
     risk = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
-    credible = candidate.odds > LEAST_ODDS and candidate.harmed <= MOST_HARMED
-    return credible and candidate.gain >= LEAST_GAIN + risk * candidate.stake
+    risk += candidate.harmed**2  # A small share may be a moving subject, but a large one is the path's own fault.
+    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + risk * candidate.stake
 
 
 def _alike(shake: Shake, other: Shake) -> bool:

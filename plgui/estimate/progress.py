@@ -9,8 +9,6 @@ if TYPE_CHECKING:
 
 TIE = 0.4
 """In dB. The judge cannot tell apart gains that are closer than this."""
-MOST_HARMED = 0.45
-"""If a path harms a larger share of the picture, the fault is the path's and no moving subject's."""
 MOST_OTHERS = 4
 """How many other paths are offered beside the chosen one."""
 

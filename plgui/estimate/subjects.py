@@ -5,13 +5,15 @@ from dataclasses import replace
 import torch
 
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.progress import MOST_HARMED
 from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
 from plgui.restore.guard import harmed
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import sent
 from plgui.shake.model import Shake
+
+MOST_LEFT_OUT = 0.5
+"""If more is unexplained, the fault is the path's, and the search needs all of it."""
 
 
 @torch.inference_mode()
@@ -21,6 +23,6 @@ def without_subjects(photo: Photo, box: Box, scale: int, path: Array, device: to
         Evidence.of(photo, box, scale, device),
         harmed(photo, Shake.along(path), box, device, binning=scale),
     )
-    if share is None or share.mean() > MOST_HARMED:
+    if share is None or share.mean() > MOST_LEFT_OUT:
         return evidence
     return replace(evidence, trusted=evidence.trusted * (1 - sent(block_means(share, scale)[..., 0], device)))

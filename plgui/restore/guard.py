@@ -14,8 +14,10 @@ from plgui.restore.solution import Solution
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 
-DOUBTFUL, CERTAIN = (-3.0, -2.0), 1.75
-"""Log odds of harm. Across the first two the picture fades into the denoised one, if it adjoins a certain cell."""
+CERTAIN = 1.75
+"""Log odds of harm."""
+DOUBTFUL = (-3.3, -1.5), (-3.0, 0.5)
+"""Those of the median cell; and from what odds a cell beside a certain one then counts. In a real JPEG few are calm."""
 WHIM = 0.75
 """One look may be out by about this much. Anything that near to certain gets a second, in every mirror image."""
 REACH, MARGIN = 10, 2
@@ -52,7 +54,8 @@ def shares_of(odds: Array) -> Array | None:
     """A subject is larger than its telling edges. And a false alarm costs a pass of the solver."""
     if odds.max() <= CERTAIN:
         return None
-    limits, neighbours = np.interp(odds, DOUBTFUL, (0, 1)).astype(np.float32), np.ones((3, 3))
+    doubtful = np.interp(np.median(odds), *DOUBTFUL)
+    limits, neighbours = (odds - doubtful).clip(0, 1).astype(np.float32), np.ones((3, 3))
     shares: Array = (odds > CERTAIN).astype(np.float32)
     for _ in range(REACH):
         shares = np.minimum(cv2.dilate(shares, neighbours), limits)
