@@ -73,6 +73,14 @@ def test_a_copy_starts_afresh_and_leaves_the_originals_edits(tmp_path):
     assert (grain_of(tmp_path / "a.dng"), grain_of(copy)) == (0.5, 1)
 
 
+def test_a_copy_does_not_take_away_the_edits_of_an_original_that_was_rated_since(tmp_path):
+    copy = tmp_path / "copy.dng"
+    shutil.copy(edited(tmp_path / "a.dng"), copy)
+    rate(tmp_path / "a.dng")
+    store_of(copy).save(replace(EDITS, adjustments=Adjustments(grain=1)))
+    assert (grain_of(tmp_path / "a.dng"), grain_of(copy)) == (0.5, 1)
+
+
 def test_edits_in_the_data_folder_outlive_a_rating(tmp_path):
     (tmp_path / "a.dng.plgui.json").mkdir()
     edited(tmp_path / "a.dng")

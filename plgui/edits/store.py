@@ -63,7 +63,8 @@ class Store:
                 write_file(spared, [encode(saved.edits, self.identity)])
         place = self._write(encode(edits, self.identity))
         with suppress(OSError, PlguiError):
-            if left_behind and left_behind.place.parent == place.parent == self.photo.parent:
+            orphan = left_behind and not os.path.lexists(places.photo_of(left_behind.place))
+            if left_behind and orphan and left_behind.place.parent == place.parent == self.photo.parent:
                 left_behind.place.unlink()  # It has followed its photo's new name.
             self._note(place)
         return spared
