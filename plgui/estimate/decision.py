@@ -17,6 +17,7 @@ LEAST_GAIN, WRONG_PATH, FALSE_SHAKE = 0.15, 0.07, 0.4
 """A shake has to gain so many dB, and besides two shares of its stake. The second is times the chance of no shake."""
 PLAINLY_SHARP, LEAST_ODDS = -3.0, 1.0
 """Log odds of a shake. The judge starts from about the second, since most of what it was shown was shaken."""
+MOST_HARM = 0.08
 SHORTEST_SHAKE = 2.5
 MISFOCUS = 0.8
 """Where undoing a disc gains this share of what a path does, the path is only standing in for misfocus."""
@@ -107,7 +108,7 @@ def shake_found(shake: Shake) -> Verdict:
 
 def _pays(candidate: Candidate) -> bool:
     risk = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
-    risk += candidate.harmed**2  # A small share may be a moving subject, but a large one is the path's own fault.
+    risk += min(candidate.harmed**2, MOST_HARM)  # A small share may be a moving subject; a large one, a wrong path.
     return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + risk * candidate.stake
 
 

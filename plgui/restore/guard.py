@@ -52,11 +52,12 @@ def harmed(
 
 def shares_of(odds: Array) -> Array | None:
     """A subject is larger than its telling edges. And a false alarm costs a pass of the solver."""
-    if odds.max() <= CERTAIN:
+    shares: Array = np.zeros_like(odds)
+    shares[1:-1, 1:-1] = odds[1:-1, 1:-1] > CERTAIN  # Along the view's border the judge sees only half of a ripple.
+    if not shares.any():
         return None
     doubtful = np.interp(np.median(odds), *DOUBTFUL)
     limits, neighbours = (odds - doubtful).clip(0, 1).astype(np.float32), np.ones((3, 3))
-    shares: Array = (odds > CERTAIN).astype(np.float32)
     for _ in range(REACH):
         shares = np.minimum(cv2.dilate(shares, neighbours), limits)
     return cv2.GaussianBlur(cv2.dilate(shares, neighbours, iterations=MARGIN), (3, 3), 0)
