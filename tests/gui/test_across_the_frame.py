@@ -10,7 +10,6 @@ from plgui.edits.model import Edits, Identity
 from plgui.edits.store import Store
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
-from plgui.restore import tiles
 from plgui.shake.model import Shake
 from plgui.training.shots import Camera, shaken, write_dng
 
@@ -118,7 +117,7 @@ def test_what_is_painted_is_only_denoised_until_it_is_erased(qtbot, framing):
     np.testing.assert_array_equal(look()[0], deblurred[0])
 
 
-def test_what_the_guard_leaves_out_is_shown_and_can_be_deblurred_after_all(qtbot, framing, monkeypatch):
+def test_what_a_wrong_path_would_harm_is_shown_and_can_be_deblurred_after_all(qtbot, framing):
     def look(*keys):
         press(framing, *keys)
         wait_until_idle(qtbot, framing)
@@ -127,14 +126,13 @@ def test_what_the_guard_leaves_out_is_shown_and_can_be_deblurred_after_all(qtbot
     right = look()
     np.testing.assert_array_equal(look("V"), right)
     assert "only denoised" not in framing.status.method.text()
-    monkeypatch.setattr(tiles, "harmed", lambda photo, shake, box, *_: np.ones((*box[:1:-1], 1), np.float32))
-    framing.session.use_shake(Shake.along(PATH), "The same path")
+    framing.session.use_shake(Shake.along(PATH[:, ::-1] * np.float32([-2.5, 2.5])), "A wrong path")
     tinted, plain, denoised = look(), look("V"), look("4")
-    assert (tinted - plain)[..., 2].mean() > 10
+    assert (tinted - plain)[..., 2].mean() > 20
     assert np.abs(plain - denoised).mean() < 1.5
     assert "only denoised" in framing.status.method.text()
 
     press(framing, "1", "Shift+M")
     drag(framing.canvas, place(framing, 60, 200), (50, 0))
-    assert np.abs(look("Esc") - denoised).mean() > 2
+    assert np.abs(look("Esc") - denoised).mean() > 4
     assert saved(framing).adjustments.protected[0].deblurs
