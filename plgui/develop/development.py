@@ -87,8 +87,9 @@ class Development:
         if space is SRGB and not look.keeps_hue:
             return self._through(light, self._white, self._encoding(True, dtype, space))
         # A bitmap's tones are only rolled off. A RAW file's are always made in sRGB, so that all spaces look alike.
-        toned = self._toned(light) if space is SRGB or self.photo.rendered else None
-        if toned is None:
+        if space is SRGB or self.photo.rendered:
+            toned = self._toned(light)
+        else:
             toned = cv2.transform(self._toned(cv2.transform(light, space.to_srgb)), space.from_srgb)
         return self._through(toned, 1, self._encoding(False, dtype, space))
 

@@ -57,8 +57,8 @@ def decide(candidates: Sequence[Candidate], longest: float = math.inf, given: Sh
         kept = best.shake.key_points is given.key_points
         verdict = NO_GAIN if best.gain < LEAST_GAIN else KEPT if kept else shake_found(best.shake)
     else:
-        possible = [each for each in paths if SHORTEST_SHAKE <= _extent(each.shake) <= longest]
-        possible *= not ruled_out(candidates, longest)
+        allowed = [] if ruled_out(candidates, longest) else paths
+        possible = [each for each in allowed if SHORTEST_SHAKE <= _extent(each.shake) <= longest]
         best = preferred([each for each in possible if _pays(each)]) or Candidate(STEADY)
         shaken = bool(possible) and max(possible, key=lambda each: each.gain).odds > LEAST_ODDS
         verdict = shake_found(best.shake) if best.shake is not STEADY else NO_GOOD_PATH if shaken else NO_SHAKE
