@@ -176,5 +176,5 @@ def test_the_camera_is_named_in_containers_that_are_not_tiff(tmp_path, shot):
 @pytest.mark.parametrize(("light", "wanted"), [(-1, 0), (0, 0), (9, 1)], ids=["zeros", "black", "clipped"])
 def test_a_blank_frame_stays_blank(tmp_path, side, light, wanted):
     dng.write(tmp_path / "a.dng", np.full((side, side + 8, 3), light, np.float32), BAYER)
-    plgui.deblur(tmp_path / "a.dng", exposure=0, output=tmp_path / "a.png")
+    assert plgui.deblur(tmp_path / "a.dng", exposure=0, output=tmp_path / "a.png").kernel.size == 1
     np.testing.assert_allclose(read_png(tmp_path / "a.png"), wanted, atol=0.03)

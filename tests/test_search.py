@@ -158,6 +158,19 @@ def test_pinned_points_stay_while_the_others_find_the_bottom_of_the_model():
     assert (exact_kernels(points[None], 31) - target).norm() < 0.15 * target.norm()
 
 
+def test_the_parts_of_the_evidence_leave_out_a_blank_corner_and_each_weighs_as_the_whole():
+    light = np.tile(grey_scene(), (2, 2))[:400, :400]
+    light[:230, 170:] = 0.5
+    photo = photo_of_array(captured(light, KERNEL, 400), 400)
+    whole = Evidence.of(photo, photo.frame, 1, CPU)
+    parts = whole.parts(230)
+    assert 1 < len(parts) < 4
+    assert not any(torch.equal(part.counts, whole.counts[..., :230, 170:]) for part in parts)
+    assert [float(part.trusted.sum()) for part in parts] == pytest.approx([400 * 400] * len(parts))
+    (same,) = whole.parts(400)
+    assert torch.equal(same.counts, whole.counts)
+
+
 def test_the_region_avoids_blank_clipped_and_one_way_parts():
     light = np.full((600, 2400), 0.2, np.float32)
     light[:, 500:1000] = np.random.default_rng(0).random(50).repeat(10)

@@ -1,16 +1,18 @@
 """One region of a photo at one scale, as the search sees it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import avg_pool2d, pad
 
-from plgui.estimate.region import resized
+from plgui.estimate.region import around_region
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.observation import Observation
@@ -20,6 +22,8 @@ from plgui.runtime.device import sent
 LAMP_MARGIN, WIDE_MARGIN = 6, 15
 """Pixels around clipped light that are not counted: the solver errs most there, whatever the kernel."""
 STREAK_WIDTH = 7
+DULL = 0.65
+"""A part with less than this share of the best one's detail would only add noise to a step."""
 GLARE = 2.0
 """In a processed picture, light this many times the mean counts half: there the tone curve outweighs the noise."""
 
@@ -71,7 +75,7 @@ class Evidence:
     @classmethod
     def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
         """A square in or about the region, whose `side` is in pixels of that scale."""
-        return cls.of(photo, resized(photo, region, side * scale), scale, device)
+        return cls.of(photo, around_region(photo, region, side * scale), scale, device)
 
     def observed(self, counts: Tensor, heat: float, canvas: Sequence[int]) -> Observation:
         """For the solver: a batch of versions of its samples, counted in units of `heat` photons."""
@@ -84,11 +88,36 @@ class Evidence:
             return self
         return replace(self, trusted=self.trusted * (_box_sums(self.clipped, 2 * WIDE_MARGIN + 1) < 0.5))
 
+    def parts(self, side: int) -> list[Self]:
+        """Squares in its corners, the most detailed first, and without the dull ones. Each is weighted as the whole."""
+        corners = product(*({0, max(0, length - side)} for length in self.counts.shape[-2:]))
+        parts = [
+            self._mapped(partial(_cut, rows=slice(top, top + side), columns=slice(left, left + side)))
+            for top, left in corners
+        ]
+        details = np.array([part._detail() for part in parts])
+        weight = self.counts.numel() / parts[0].counts.numel()
+        telling = (parts[index] for index in np.argsort(-details) if details[index] >= DULL * details.max())
+        return [replace(part, trusted=weight * part.trusted) for part in telling]
+
     def turned(self, quarters: int) -> Self:
-        planes = {
-            name: value.rot90(quarters, (2, 3)) for name, value in vars(self).items() if isinstance(value, Tensor)
-        }
+        return self._mapped(lambda plane: plane.rot90(quarters, (2, 3)))
+
+    def _mapped(self, change: Callable[[Tensor], Tensor]) -> Self:
+        planes = {name: change(value) for name, value in vars(self).items() if isinstance(value, Tensor)}
         return replace(self, **planes)  # type: ignore[arg-type]
+
+    def _detail(self) -> float:
+        """How strong its trusted edges are, in their weaker direction."""
+        light, trusted = (avg_pool2d(plane.sum(1), 6, ceil_mode=True) for plane in (self.counts, self.trusted))
+        level = (light.clamp(min=0) + self.read + 0.4).sqrt()
+        return min(
+            float((trusted * level.diff(dim=axis, prepend=level.narrow(axis, 0, 1)).abs()).sum()) for axis in (1, 2)
+        )
+
+
+def _cut(plane: Tensor, rows: slice, columns: slice) -> Tensor:
+    return plane[..., rows, columns].contiguous()
 
 
 def _box_sums(image: Tensor, side: int) -> Tensor:

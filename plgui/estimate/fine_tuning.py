@@ -31,13 +31,14 @@ WELL_KNOWN = 2.25e4
 
 
 def fine_tune(
-    evidence: Evidence, path: Array, thickness: float | None
+    parts: Sequence[Evidence], path: Array, thickness: float | None
 ) -> Generator[Shake | None, None, tuple[Shake, Shake | None, float]]:
-    """Yield each step's shake. A thickness of None is measured.
+    """Yield each step's shake. A thickness of None is measured. Each step looks at the next part of the evidence.
 
-    Returns the plain line; the last step, if it improves the quarter of the samples that it was not fitted to; and the
+    Returns the plain line; the last step, if it improves a quarter of the first part, held out from its step; and the
     share of the kernel's spectrum that the picture pins down.
     """
+    evidence = parts[0]
     shake, first = yield from _best_line(evidence, path, THICKNESSES if thickness is None else (thickness,))
     device, drawn = evidence.counts.device, first.kernels
     rows, columns = (torch.arange(side, device=device) // HELD_OUT_BLOCK for side in evidence.counts.shape[-2:])
@@ -45,12 +46,15 @@ def fine_tune(
     around = sent(cv2.GaussianBlur(drawn[0].cpu().numpy(), (0, 0), NEIGHBOURHOOD), device)[None]
     stiffness, tuned = 1 / (FREEDOM**2 * around * around.square().sum() + 1e-12), drawn
     for step in range(STEPS):
-        assessment = (Probe(evidence, tuned, SEED + step) if step else first).assessment(~held_out)
+        part = parts[step % len(parts)]
+        probe = Probe(part, tuned, SEED + step) if step else first
+        assessment = probe.assessment(~held_out if part is evidence else 1)
         tuned = torch.lerp(tuned, improved_pixels(assessment, drawn, stiffness), PACE)
         yield replace(shake, kernel=tuned[0].cpu().numpy())
     before, after = (probe.risk_map(held_out).sum() for probe in (first, Probe(evidence, tuned, SEED, thorough=True)))
     tuned = tuned * (tuned > FAINTEST * tuned.max())
-    known = float((assessment.curvature / (assessment.curvature + WELL_KNOWN)).mean())
+    curvature = first.assessment(~held_out).curvature
+    known = float((curvature / (curvature + WELL_KNOWN)).mean())
     return shake, replace(shake, kernel=(tuned[0] / tuned.sum()).cpu().numpy()) if after < before else None, known
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from plgui.estimate import fine_tuning
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.level import Level, Trail
 from plgui.estimate.progress import Progress, Stage
-from plgui.estimate.region import resized
+from plgui.estimate.region import around_region
 from plgui.estimate.reporting import reported
 from plgui.estimate.subjects import without_subjects
 from plgui.photo.model import Photo
@@ -27,8 +27,8 @@ WIDEST = 32.0
 RACE_STEPS, LATENT_STEPS, COARSE_STEPS, FULL_SIZE_STEPS = 2, 2, 5, 3
 REFINE_STEPS = 7
 """In place of the race's steps, for a user's path, which may be further off than a proposed one."""
-LATENT_SIDE, FULL_SIDE = 320, 416
-"""Of the evidence, in its own pixels. Time grows with their squares, and the estimate's noise falls."""
+FULL_SIDE, MOST_SIDE, PART_SIDE = 416, 768, 272
+"""Of the evidence, in its own pixels, and of the part of it that one step looks at. A long path gets more of both."""
 KEY_POINT_SPACING, MOST_KEY_POINTS = 6.0, 24
 """A long path gets a key point for about this many pixels of its length."""
 LOOSE_TETHER = 0.05
@@ -51,12 +51,16 @@ def improved(
     # At a reduced scale the KTN's line is too thick, which shortens the path. So only one that must is searched there.
     scale = 1 if trajectory.extent(trails[0].path) <= WIDEST else fitting_scale(photo, trails[0].path)
 
-    def look(scale: int, side: int, path: Array) -> Evidence:
-        return without_subjects(photo, resized(photo, region, side * scale), scale, path, device).wary()
+    @cache
+    def look(scale: int) -> list[Evidence]:
+        path = trails[0].path
+        extent = trajectory.extent(path) / scale
+        square = around_region(photo, region, scale * int(np.clip(5 * extent, FULL_SIDE, MOST_SIDE)))
+        return without_subjects(photo, square, scale, path, device).wary().parts(int(max(PART_SIDE, 4 * extent)))
 
-    level = Level(look(scale, LATENT_SIDE, trails[0].path), ktn_kernels)
+    level = Level(look(scale), ktn_kernels)
     if decoder == "exact" or trajectory.extent(trails[0].path) > WIDEST * scale:
-        level = _exact(level.evidence, THICKNESS)
+        level = _exact(level.parts, THICKNESS)
     steps = RACE_STEPS if blind else REFINE_STEPS
     trail = yield from reported(level.race(trails, steps), Stage.SEARCH, marks[:2], steps * len(trails))
     trail = yield from reported(level.descend(trail, LATENT_STEPS, seed=200), Stage.SEARCH, marks[1:3], LATENT_STEPS)
@@ -66,12 +70,12 @@ def improved(
         trail = _lengthened(trail) if blind else trail
         descent = _coarse_to_fine(look, trail, scale, thickness)
         trail = yield from reported(descent, Stage.SEARCH, marks[2:4], COARSE_STEPS * (scale.bit_length() - 1))
-    full = _exact(look(1, _side(trail.path, 1), trail.path), thickness)
+    full = _exact(look(1), thickness)
     last = full if decoder != "ktn" else replace(full, decoder=ktn_kernels) if scale == 1 else level
-    steps = FULL_SIZE_STEPS + 2 * (photo.grey_scale > 1 and scale == 1)
+    steps = FULL_SIZE_STEPS + 2 * (photo.grey_scale > 1 and scale == 1) + 2 * (len(last.parts) > 1)
     path = (yield from reported(last.descend(trail, steps, seed=300), Stage.SEARCH, marks[3:5], steps)).path
 
-    tuning = fine_tuning.fine_tune(full.evidence, path, given_thickness)
+    tuning = fine_tuning.fine_tune(full.parts, path, given_thickness)
     line, tuned, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS + 2)
     return [replace(shake, doubt=_doubt_of(full.evidence, path, known)) for shake in (line, tuned) if shake]
 
@@ -84,12 +88,8 @@ def fitting_scale(photo: Photo, path: Array) -> int:
     return scale
 
 
-def _exact(evidence: Evidence, thickness: float) -> Level:
-    return Level(evidence, partial(exact_kernels, thickness=reduced_thickness(thickness, evidence.scale)))
-
-
-def _side(path: Array, scale: int) -> int:
-    return int(np.clip(5 * trajectory.extent(path) / scale, FULL_SIDE, 768))
+def _exact(parts: Sequence[Evidence], thickness: float) -> Level:
+    return Level(parts, partial(exact_kernels, thickness=reduced_thickness(thickness, parts[0].scale)))
 
 
 def _doubt_of(evidence: Evidence, path: Array, known: float) -> float:
@@ -106,11 +106,11 @@ def _lengthened(trail: Trail) -> Trail:
 
 
 def _coarse_to_fine(
-    look: Callable[[int, int, Array], Evidence], trail: Trail, scale: int, thickness: float
+    look: Callable[[int], Sequence[Evidence]], trail: Trail, scale: int, thickness: float
 ) -> Generator[Array, None, Trail]:
     """Steps at each reduced scale. Those see more of the photo for their time, and carry the path further."""
     while scale > 1:
-        level = _exact(look(scale, _side(trail.path, scale), trail.path), thickness)
+        level = _exact(look(scale), thickness)
         trail = yield from level.descend(trail, COARSE_STEPS, seed=250)
         scale //= 2
     return trail

@@ -36,15 +36,21 @@ class Trail:
 
 @dataclass(frozen=True)
 class Level:
-    evidence: Evidence
+    """Each step looks at the next part of the evidence. A step goes only part of the way, so the path averages them."""
+
+    parts: Sequence[Evidence]
     decoder: Decoder
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.parts[0]
 
     def race(self, trails: Sequence[Trail], steps: int) -> Generator[Array | None, None, Trail]:
         """Take a few steps from each start, and return the best. Only the first start's steps are shown."""
         finishers, risks = [], []
         for index, trail in enumerate(trails):
             for step in range(steps):
-                path, risk = self._step(trail, seed=100 + step)
+                path, risk = self._step(trail, 100 + step, steps - 1 - step)
                 trail = replace(trail, path=path)
                 yield None if index else path
             finishers.append(trail)
@@ -54,7 +60,7 @@ class Level:
     def descend(self, trail: Trail, steps: int, seed: int) -> Generator[Array, None, Trail]:
         """Each step has a fresh probe, and so some noise of its own. The last ones are shorter, to average it away."""
         for step in range(steps):
-            improved, _ = self._step(trail, seed + step)
+            improved, _ = self._step(trail, seed + step, steps - 1 - step)
             trail = replace(trail, path=trail.path + (improved - trail.path) * min(1, (steps - step + 1) / 4))
             yield trail.path
         return trail
@@ -66,10 +72,10 @@ class Level:
     def _points(self, path: Array) -> Tensor:
         return sent(np.asarray(path / self.evidence.scale, np.float32), self.evidence.counts.device)
 
-    def _step(self, trail: Trail, seed: int) -> tuple[Array, float]:
-        """A better path, and the risk of the given one."""
+    def _step(self, trail: Trail, seed: int, steps_left: int) -> tuple[Array, float]:
+        """A better path, and the risk of the given one. The last step looks at the best part."""
         path, scale = trail.path, self.evidence.scale
-        assessment = assess(self.evidence, self.kernel(path), seed)
+        assessment = assess(self.parts[steps_left % len(self.parts)], self.kernel(path), seed)
         length = max(1, trajectory.extent(path) / scale / TYPICAL_EXTENT)
         points = improved_key_points(
             self._points(path), assessment, self.decoder, self._points(trail.start), trail.tether, length, trail.pinned

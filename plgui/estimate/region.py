@@ -14,6 +14,8 @@ from plgui.photo.orientation import Box
 SIDE = 384
 """Of the region, doubled for mosaics and large photos. Larger gathers more evidence, and takes longer."""
 LARGE_SIDE = 1500
+LEAST_SHARE = 1 / 3
+"""Of its side: less evidence than this is of no use, however small the region."""
 
 ROLL_SIDE, FEWEST_PARTS, MOST_ROLL_REGIONS = 160, 6, 24
 """A roll is measured in several smaller squares, across each of which the kernel hardly changes."""
@@ -41,9 +43,12 @@ def _remembered(choose: Choice[Sides]) -> Choice[Sides]:
 
 
 def choose_region(photo: Photo) -> Box:
+    return best_box(photo, photo.frame, usual_side(photo))
+
+
+def usual_side(photo: Photo) -> int:
     shortest = min(photo.frame[2:])
-    side = SIDE * (2 if photo.cell > 1 or shortest >= LARGE_SIDE else 1)
-    return best_box(photo, photo.frame, min(side, int(0.85 * shortest)))
+    return min(SIDE * (2 if photo.cell > 1 or shortest >= LARGE_SIDE else 1), int(0.85 * shortest))
 
 
 @_remembered
@@ -82,6 +87,20 @@ def resized(photo: Photo, region: Box, side: int) -> Box:
     if side <= min(region.width, region.height):
         return best_box(photo, region, side)
     return centred_square(region.middle, side, photo.frame)
+
+
+def around_region(photo: Photo, region: Box, side: int) -> Box:
+    """Like `resized`. But a region that was made smaller is to keep something out, so it takes in less around it."""
+    shares = (max(length / usual_side(photo), LEAST_SHARE) for length in region[2:])
+    width, height = (
+        min(side, max(length, round(share * side))) for length, share in zip(region[2:], shares, strict=True)
+    )
+    square = resized(photo, region, side)
+    across, down = (
+        centred_square(square.middle if length == side else region.middle, length, photo.frame)
+        for length in (width, height)
+    )
+    return square if width == height == side else Box(across.left, down.top, across.width, down.height)
 
 
 def best_box(photo: Photo, within: Box, side: int) -> Box:

@@ -12,13 +12,13 @@ import torch
 from plgui.estimate import roll, starts
 from plgui.estimate.decision import NO_GOOD_PATH, Decision, decide, longest_shake, preferred, ruled_out
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.improvement import FULL_SIDE, fitting_scale, improved
+from plgui.estimate.improvement import PART_SIDE, fitting_scale, improved
 from plgui.estimate.level import Trail
 from plgui.estimate.loss import Loss
 from plgui.estimate.objective import loss_of
 from plgui.estimate.progress import Candidate, Progress, Stage
 from plgui.estimate.rating import rated, rated_steady
-from plgui.estimate.region import choose_roll_regions, resized
+from plgui.estimate.region import around_region, choose_roll_regions
 from plgui.estimate.reporting import reported
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -35,6 +35,8 @@ TETHER, USER_TETHER = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
 OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
+NO_CHANGE = 0.01
+"""A stake, in dB. Every path has less in a blank picture."""
 BOLD_DOUBT = 0.1
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
@@ -72,7 +74,7 @@ def search(
 
 def reblurring_losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: torch.device) -> Iterator[Loss]:
     """The risk for each sample, with one fixed probe, square and scale, so that any two shakes can be compared."""
-    square = resized(photo, region, FULL_SIDE)
+    square = around_region(photo, region, PART_SIDE)
     evidence = Evidence.of(photo, square, 1, device)
     return (loss_of(evidence, shake.at(square.middle - photo.frame.middle).kernel) for shake in shakes)
 
@@ -194,12 +196,14 @@ class _Search:
     def _judged(
         self, shake: Shake, stage: Stage, fraction: float, place: int = 0
     ) -> Generator[Progress, None, Candidate | None]:
-        """Rate it and make it a candidate, unless it is one already or is out of bounds."""
+        """Rate it and make it a candidate, unless it is one already, is out of bounds, or changes nothing."""
         if known := next((each for each in self.candidates if each.shake is shake), None):
             return known
         if not shake.fits(self.photo.frame[2:]):
             return None
         candidate = yield from self._rated(shake, stage, fraction)
+        if candidate.stake < NO_CHANGE:
+            return None
         self.candidates.insert(place, candidate)
         return candidate
 

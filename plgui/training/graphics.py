@@ -1,4 +1,4 @@
-"""Steady scenes that invite a false shake: print, drawings, screens, gravel, rain, trails and blurred backgrounds.
+"""Steady scenes that invite a false shake: print, drawings, screens, tiles, gravel, rain, trails and misfocus.
 
 Each function takes and returns a square (size, size, colours) scene in linear light.
 """
@@ -54,6 +54,28 @@ def screen(rng: np.random.Generator, scene: Array) -> Array:
     waves = 0.5 + (np.sin(phase.real) + np.sin(phase.imag if rng.random() < 0.75 else phase.real)) / 4
     cover = 255 * (cv2.resize(scene.mean(2), waves.shape) ** 0.5 < waves).astype(np.uint8)
     return _inked(rng, scene, cover) * (1 if rng.random() < 0.6 else 0.3 + scene)
+
+
+def tiles(rng: np.random.Generator, scene: Array) -> Array:
+    """Or bricks, windows or a colour chart. Each side of a tile looks like the streak of a point."""
+    size, colours = scene.shape[1:]
+    period = size * log_uniform(rng, 0.04, 0.4) * np.exp(rng.normal(0, rng.choice([0, 0.3]), 2))
+    turn = np.exp(1j * rng.choice([rng.normal(0, 0.03), rng.uniform(0, np.pi)], p=[0.75, 0.25]))
+    rows, columns = np.indices((size, size), np.float32)
+    places = (columns + 1j * rows + size * complex(*rng.random(2))) * np.complex64(turn)
+    down = places.imag / period[0]
+    across = places.real / period[1] + rng.choice([0, 0, 0.5]) * np.floor(down)
+    inward = np.minimum(
+        *((0.5 - np.abs(along % 1 - 0.5)) * side for along, side in zip((down, across), period, strict=True))
+    )
+    alpha = (inward - log_uniform(rng, 0.01, 0.2) * period.min()).clip(0, 1).astype(np.float32)[..., None]
+    glazes = np.exp(
+        rng.normal(0, rng.uniform(0, 1), (16, 16, 1)) + rng.normal(0, rng.uniform(0, 0.6), (16, 16, colours))
+    )
+    faces = log_uniform(rng, 0.03, 0.4) * glazes[np.floor(down).astype(int) % 16, np.floor(across).astype(int) % 16]
+    wall = alpha * faces.clip(max=1) + (1 - alpha) * log_uniform(rng, 0.005, 0.9)
+    wall = wall * (1 + rng.random() ** 3 * (scene / scene.mean() - 1))
+    return np.atleast_3d(cv2.GaussianBlur(wall.astype(np.float32), (0, 0), log_uniform(rng, 0.4, 2)))
 
 
 def gravel(rng: np.random.Generator, scene: Array) -> Array:

@@ -34,6 +34,7 @@ HOPELESS = -3
 """How far a gain lies below this hardly matters."""
 MOST_SHIFT = 20
 BATCH = 16
+EDGES = 0.1
 COLLAGES = 0.15
 """The share of photos in which a part is taken from another candidate, as though that part had moved by itself."""
 
@@ -111,9 +112,11 @@ def new_lesson(rng: np.random.Generator, photographs: Sequence[Array], device: t
         lost = block_means(lost, binning)[box.rows, box.columns].mean(2, keepdims=True)
 
     exhibits, errors = [], []
+    # At the frame's edge, or a tile's, the solver sees little or nothing around the patch.
+    halo = GLANCE_HALO if rng.random() > EDGES else int(rng.choice([0, 8]))
     for shake in [STEADY, *candidates_for(rng, situation, binning, longest, device)]:
-        solution = solve(photo, shake.reduced(binning), box, device, UNADJUSTED, GLANCE_HALO)
-        exhibits.append(exhibit_of(photo, solution, box, binning))
+        solution = solve(photo, shake.reduced(binning), box, device, UNADJUSTED, halo)
+        exhibits.append(exhibit_of(photo, solution, solution.inner, binning))
         scene = _shown(photo, (solution.cut(solution.scene) * solution.unit).permute(1, 2, 0).cpu().numpy())
         errors.append(block_means(_aligned_errors(scene, truth) + lost, BLOCK)[None, ..., 0])
     planes, facts = (torch.cat(parts).cpu() for parts in zip(*exhibits, strict=True))

@@ -10,6 +10,7 @@ import torch
 from plgui.estimate import proposer
 from plgui.estimate.drawing import corrected, drawings
 from plgui.estimate.evidence import Evidence
+from plgui.estimate.lamps import common_streak
 from plgui.estimate.level import Level, Trail
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
@@ -60,7 +61,9 @@ def _searched(rng: np.random.Generator, situation: Situation, binning: int, devi
     photo, length = situation.photo, 0 if situation.path is None else trajectory.extent(situation.path)
     scale = max(binning, photo.grey_scale) * (2 if length > 34 * max(binning, photo.grey_scale) else 1)
     evidence = Evidence.of(photo, photo.frame, scale, device)
-    *_, (drawing, _) = drawings(evidence, proposer.blob(device), 3)
+    streak = common_streak(evidence, proposer.SIZE) if rng.random() < 0.6 else None
+    start = proposer.blob(device) if streak is None else torch.tensor(streak, device=device)[None]
+    *_, (drawing, _) = drawings(evidence, start, 3)
     if rng.random() < CORRECTED:
         *_, drawing = corrected(evidence, drawing, 2)
     path = scale * traced(drawing[0].cpu().numpy(), int(rng.choice([8, 12])))
@@ -68,7 +71,7 @@ def _searched(rng: np.random.Generator, situation: Situation, binning: int, devi
     if situation.path is not None and rng.random() < 0.5:
         yield -path
     if rng.random() < OPTIMISED:
-        steps = Level(evidence.wary(), exact_kernels).descend(Trail(path, path, log_uniform(rng, 0.05, 2.5)), 3, 0)
+        steps = Level([evidence.wary()], exact_kernels).descend(Trail(path, path, log_uniform(rng, 0.05, 2.5)), 3, 0)
         yield deque(steps, maxlen=1)[0]
 
 

@@ -15,14 +15,16 @@ def at_night(rng: np.random.Generator, scene: Array) -> Array:
     size, colours = scene.shape[1:]
     scene = scene / max(float(np.quantile(scene[::4, ::4], 0.99)), 0.05)
     lights = np.zeros_like(scene)
-    if rng.random() < 0.4:  # The photograph's own highlights, whose shapes are real.
+    if rng.random() < 0.6:  # The photograph's own highlights, whose shapes are real.
         brightness = scene.mean(2, keepdims=True)
-        threshold = np.quantile(brightness[::2, ::2], 1 - log_uniform(rng, 0.003, 0.12))
+        if sparkling := rng.random() < 0.55:  # Only the fine ones, as on wet leaves or a lit bridge.
+            brightness = brightness - np.atleast_3d(cv2.GaussianBlur(brightness, (0, 0), log_uniform(rng, 1.5, 10)))
+        threshold = np.quantile(brightness[::2, ::2], 1 - log_uniform(rng, 0.003, 0.06 if sparkling else 0.12))
         excess = (brightness - threshold).clip(0) / (brightness.max() - threshold + 1e-3)
-        lights += scene * excess * log_uniform(rng, 0.7, 10)
+        lights += scene * excess * log_uniform(rng, 0.7, 10) * (1 + 5 * sparkling)
     for _ in range(rng.poisson(size**2 / PATCH_AREA * log_uniform(rng, 0.15, 4)) + (rng.random() < 0.7)):
         _draw_light(rng, lights, np.exp(rng.normal(0, 0.4, colours)))
-    core = cv2.GaussianBlur(lights, (0, 0), rng.uniform(0.4, 1.2))
+    core = cv2.GaussianBlur(lights, (0, 0), rng.uniform(0.3, 1.2))
     glow = cv2.blur(cv2.blur(lights, (int(rng.integers(2, 8)) * 2 + 1,) * 2), (9, 9)) * rng.choice([0, 0.03, 0.12])
     pools = rng.normal(0, rng.uniform(0, 1.1), (2 + size // 64,) * 2).astype(np.float32)
     shading = np.exp(cv2.resize(pools, (size, size), interpolation=cv2.INTER_CUBIC))[..., None]

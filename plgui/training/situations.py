@@ -19,8 +19,20 @@ from plgui.training.scenes import log_uniform, random_scene
 from plgui.training.shots import NEUTRAL, random_path, shaken, tremor
 
 SENSORS = {"processed": 0.56, "bayer": 0.19, "x-trans": 0.03, "colour": 0.05, "grey": 0.17}
-ANY_SCENE = {graphics.page: 0.05, graphics.drawing: 0.04, graphics.screen: 0.01, graphics.shallow_focus: 0.1}
-STEADY_SCENE = {graphics.rain: 0.06, graphics.trails: 0.04, graphics.screen: 0.03, graphics.shallow_focus: 0.2}
+ANY_SCENE = {
+    graphics.page: 0.05,
+    graphics.drawing: 0.04,
+    graphics.screen: 0.01,
+    graphics.tiles: 0.03,
+    graphics.shallow_focus: 0.1,
+}
+STEADY_SCENE = {
+    graphics.tiles: 0.05,
+    graphics.rain: 0.06,
+    graphics.trails: 0.04,
+    graphics.screen: 0.03,
+    graphics.shallow_focus: 0.2,
+}
 """The chance of each kind: in any photo, and besides in a steady one."""
 NIGHTS, SUBJECTS = 0.33, 0.3
 
