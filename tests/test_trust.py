@@ -1,6 +1,7 @@
 """The default run improves a photo or leaves it alone, and knows which it did."""
 
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,7 +17,8 @@ from plgui.cli import main
 from plgui.estimate import search, starts
 from plgui.estimate.progress import Finding
 from plgui.photo import srgb
-from plgui.photo.reading import photo_of_array
+from plgui.photo.reading import photo_of_array, read_photo
+from plgui.restore.tiles import restore
 from plgui.runtime.weights import save_weights
 from plgui.shake import trajectory
 from plgui.shake.editing import with_path, with_thickness
@@ -175,3 +177,14 @@ def test_a_nudge_changes_the_kernel_by_a_nudge():
         assert np.abs(edited.kernel - shake.kernel).sum() < 0.3 * np.abs(kernel_of(PATH) - shake.kernel).sum()
     np.testing.assert_array_equal(with_path(shake, -PATH).kernel, kernel_of(-PATH))
     assert with_path(STEADY, PATH).doubt > 0
+
+
+def test_denoising_a_sharpened_jpeg_takes_out_no_more_than_its_noise(tmp_path):
+    rough = data.gravel()[:200, :200, None] * np.float32([1, 0.9, 0.8])
+    crisp = 2.2 * rough - 1.2 * cv2.GaussianBlur(rough, (0, 0), 0.8)
+    noisy = crisp + np.random.default_rng(0).normal(0, 2, crisp.shape)
+    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(path := tmp_path / "a.jpg", quality=95)
+    photo = read_photo(path)
+    photo = replace(photo, noise=replace(photo.noise, photons=500 / photo.mean, read=0, present=1))
+    change = restore(photo, STEADY, photo.frame, torch.device("cpu")) - photo.samples
+    assert 0 < np.square(change).mean() < 2 * photo.mean / photo.noise.photons

@@ -16,6 +16,7 @@ from plgui.restore.brush import painted
 from plgui.restore.fallback import in_pieces
 from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping
 from plgui.restore.guard import harmed
+from plgui.restore.restraint import is_clean, restrained
 from plgui.restore.solution import Solution, halo_for, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
@@ -25,8 +26,6 @@ GPU_FEEDERS = 3
 """Tiles under way at once on a GPU, so that it need not wait while the CPU cuts out one and develops another."""
 RESIDUAL_BLUR = 1.2
 """Averages the residual's noise down, so that what the kernel fails to explain stands out."""
-CLEAN = 0.02, 0.15
-"""With less than the first share of the noise that the solver assumes, a picture is left as it is."""
 
 Made = TypeVar("Made")
 
@@ -98,13 +97,14 @@ def _restored(
         return _interleaved(scene * solution.unit)
 
     def denoised(place: Box, halo: int | None = None) -> Array:
-        """The solver takes any photo to be a little noisy, so a cleaner one gets only a share of its changes."""
-        noise, samples = photo.noise.present * adjustments.noise_reduction**2, photo.samples[place.rows, place.columns]
-        share = float(np.interp(noise, CLEAN, (0, 1))) if photo.tile is None and adjustments.solver == "default" else 1
-        if not share:
+        samples = photo.samples[place.rows, place.columns]
+        if photo.tile is not None or adjustments.solver != "default":
+            return picture(solve(photo, STEADY, place, device, adjustments, halo))
+        if is_clean(photo.noise, adjustments):
             return samples.copy()
-        scene = picture(solve(photo, STEADY, place, device, adjustments, halo))
-        return scene if share == 1 else samples + share * (scene - samples)
+        return restrained(
+            picture(solve(photo, STEADY, place, device, adjustments, halo)), samples, photo.noise, adjustments
+        )
 
     if shake.kernel.size == 1:
         return Restored(denoised(box, halo), None)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from plgui.photo import grain
 from plgui.runtime.arrays import Array
 from plgui.shake.renderer import kernel_of
-from plgui.training.graphics import gravel
+from plgui.training.graphics import gravel, screen
 from plgui.training.processing import Look
 from plgui.training.scenes import log_uniform, random_scene
 from plgui.training.shots import random_path, shaken
@@ -20,6 +20,8 @@ from plgui.training.situations import scene_of_any_kind
 SIZE, BATCH, BLOCKS = 192, 32, 64
 CAUTION = 0.35
 """Texture that is taken for noise is lost, while noise that is taken for texture hardly shows."""
+ROUGH = {gravel: 0.25, screen: 0.1}
+"""The further chance of the kinds that are most often taken for noise."""
 NOISELESS = 1e12
 """As a count of photons."""
 
@@ -61,7 +63,8 @@ class GrainRecipe:
             crops = (random_scene(rng, [np.clip(crisp, 8, 245)], SIZE, colours, balanced=True) for _ in range(3))
             return max(crops, key=lambda crop: np.median(np.abs(np.diff(crop[::4, :, 0]))))
         light = scene_of_any_kind(rng, self.photographs, SIZE, colours, steady=True)
-        light = gravel(rng, light) if rng.random() < 0.25 else light
+        for kind, chance in ROUGH.items():
+            light = kind(rng, light) if rng.random() < chance else light
         if rng.random() < 0.25:
             return np.atleast_3d(shaken(light, kernel_of(random_path(rng, log_uniform(rng, 2, 30)))))
         return light
