@@ -22,6 +22,6 @@ bundle:
 
 setup: .venv/ready
 
-.venv/ready: pyproject.toml packaging/setup.sh packaging/system-packages.sh
+.venv/ready: pyproject.toml packaging/setup.sh packaging/torch-build.sh packaging/system-packages.sh
 	PYTHON=$(PYTHON) sh packaging/setup.sh
 	touch $@

@@ -11,9 +11,14 @@ sh packaging/system-packages.sh
 "$python" -m venv .venv
 pip=".venv/bin/python -m pip install --quiet"
 
-# On Linux the default build of torch is the CUDA one, several gigabytes that only an NVIDIA GPU can use.
-if [ "$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then
-    $pip --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu "$torch" ||
-        echo "PyTorch's CPU index cannot be reached, so torch comes from pip's usual index."
+# On Linux the default build of torch is for CUDA 13, several gigabytes that only a recent NVIDIA GPU can use.
+if [ "$(uname)" = Linux ]; then
+    case $(sh packaging/torch-build.sh) in
+    cpu)
+        $pip --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu "$torch" ||
+            echo "PyTorch's CPU index cannot be reached, so torch comes from pip's usual index."
+        ;;
+    cu126) $pip --index-url https://download.pytorch.org/whl/cu126 "$torch" ;;
+    esac
 fi
 $pip "$torch" --editable '.[dev]'

@@ -12,9 +12,10 @@ from torch.nn.functional import pixel_shuffle
 import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.estimate.evidence import Evidence
-from plgui.estimate.objective import assess
+from plgui.estimate.objective import assess, loss_of
 from plgui.estimate.steps import improved_key_points, improved_pixels
 from plgui.photo.reading import photo_of_array
+from plgui.restore import layers
 from plgui.restore.layers import Block
 from plgui.restore.tiles import restore
 from plgui.runtime import graphs, layout, parallel
@@ -125,13 +126,26 @@ def test_a_step_of_the_search_stays_on_its_device_and_never_reads_from_it(decode
 
 
 @needs_cuda
-def test_the_solver_is_recorded_as_a_graph_on_cuda(monkeypatch):
+def test_the_solver_is_recorded_as_a_graph_on_cuda_for_probes_and_not_for_tiles(monkeypatch):
     proven, outcomes = graphs._proven, []
     monkeypatch.setattr(graphs, "_proven", lambda *given: outcomes.append(proven(*given)) or outcomes[-1])
     photo = photo_of_array(captured(grey_scene()[:100], kernel_of(PATH), 20), 20)
     pictures = [restore(photo, Shake(kernel_of(PATH)), photo.frame, torch.device("cuda")) for _ in range(5)]
-    assert [outcome.__name__ for outcome in outcomes] == ["replay"]
+    assert not outcomes
     np.testing.assert_allclose(pictures[-1], pictures[0], atol=0.01)
+    evidence = Evidence.of(photo, photo.frame, 1, torch.device("cuda"))
+    losses = [loss_of(evidence, kernel_of(PATH)).value for _ in range(5)]
+    assert [outcome.__name__ for outcome in outcomes] == ["replay"]
+    assert losses[-1] == pytest.approx(losses[0], abs=0.002)
+
+
+@pytest.mark.parametrize("fault", ["gone", "wrong"])
+def test_a_private_convolution_that_has_changed_is_not_used(monkeypatch, fault):
+    if fault == "gone":
+        monkeypatch.delattr(torch, "_nnpack_spatial_convolution")
+    else:
+        monkeypatch.setattr(torch, "_nnpack_spatial_convolution", lambda planes, *_: planes)
+    assert not layers._has_nnpack.__wrapped__()
 
 
 @needs_cuda

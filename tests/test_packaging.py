@@ -45,3 +45,22 @@ def test_the_bundles_entry_runs_plgui_and_only_its_modules():
     assert "--denoise-only" in run("deblur", "--help").stdout
     assert "--denoise-only" in run("-P", "-m", "plgui", "deblur", "--help").stdout
     assert "unrecognized arguments: -m" in run("-m", "this").stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it is a shell script")
+@pytest.mark.parametrize(
+    ("answer", "build"),
+    [
+        ("8.9, 580.65.06", "cu130"),
+        ("6.1, 580.65.06", "cu126"),
+        ("8.6, 550.120", "cu126"),
+        ("3.5, 470.256", "cpu"),
+        ("No devices were found", "cpu"),
+    ],
+)
+def test_the_set_up_picks_the_torch_build_that_suits_the_card(tmp_path, answer, build):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '{answer}'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    script = Path(__file__).parent.parent / "packaging" / "torch-build.sh"
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert subprocess.check_output(["sh", script], env=environment, text=True).strip() == build

@@ -85,7 +85,7 @@ class Probe:
         thorough = thorough or evidence.scale > 1 or evidence.processed
         solver = solver_named("default" if thorough else "scout", colours, device)
         doubt = torch.zeros_like(observation.read)
-        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt)
+        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt, often=True)
         scene = (pair[::2] + pair[1::2]) / 2
         self._scene, self._spectra = scene[..., :height, :width], (rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2))
         reblurred, self._echo = (irfft2(spectra * part, s=canvas)[..., :height, :width] for part in self._spectra)

@@ -1,10 +1,11 @@
 """The layers that the networks share."""
 
+from contextlib import suppress
 from functools import cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu_
+from torch.nn.functional import conv2d, leaky_relu_
 
 from plgui.runtime.interruption import check_in
 from plgui.runtime.layout import interleaved, planar
@@ -33,8 +34,8 @@ class Block(nn.Module):
         result = torch.empty_like(features)
         for top in range(0, features.shape[2], BAND):
             above, rows = min(top, 2), slice(top, top + BAND)
-            inner = leaky_relu_(_winograd(self.first, planar(features[:, :, top - above : rows.stop + 2])), LEAK)
-            change = interleaved(_winograd(self.second, inner))[:, :, above : above + BAND]
+            inner = leaky_relu_(_winograd(self.first.weight, planar(features[:, :, top - above : rows.stop + 2])), LEAK)
+            change = interleaved(_winograd(self.second.weight, inner))[:, :, above : above + BAND]
             torch.add(features[:, :, rows], change, out=result[:, :, rows])
         return result
 
@@ -60,8 +61,13 @@ def _suits_winograd(features: Tensor) -> bool:
 
 @cache
 def _has_nnpack() -> bool:
-    return bool(torch.cpu.get_capabilities().get("avx2")) and torch.backends.nnpack.is_available()
+    """The call is private to torch, so it has to give the right answer once."""
+    with suppress(AttributeError, RuntimeError, TypeError):
+        if torch.cpu.get_capabilities().get("avx2") and torch.backends.nnpack.is_available():
+            planes, weight = torch.arange(288.0).cos().view(1, 2, 12, 12), torch.arange(36.0).sin().view(2, 2, 3, 3)
+            return torch.allclose(_winograd(weight, planes), conv2d(planes, weight, padding=1), atol=1e-3)
+    return False
 
 
-def _winograd(layer: nn.Conv2d, planes: Tensor) -> Tensor:
-    return torch._nnpack_spatial_convolution(planes, layer.weight.contiguous(), None, (1, 1))
+def _winograd(weight: Tensor, planes: Tensor) -> Tensor:
+    return torch._nnpack_spatial_convolution(planes, weight.contiguous(), None, (1, 1))

@@ -1,7 +1,7 @@
 """The trained solvers, by name. Each takes an observation, a kernel's spectrum and a doubt, and returns the scene."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -27,19 +27,25 @@ def solver_named(name: str, colours: int, device: torch.device) -> nn.Module:
     return trained("solver-grey" if colours == 1 else "solver-colour", Solver, device, colours)
 
 
-def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, doubt: Tensor) -> Tensor:
-    """The solver's answer for a batch, with one kernel and doubt for each. A CPU gives each member a core."""
-    tensors, solving = (transfer, doubt, *observation.tensors), _solving(solver, observation.any_processed)
+def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, doubt: Tensor, often: bool = False) -> Tensor:
+    """The solver's answer for a batch, with one kernel and doubt for each. A CPU gives each member a core.
+
+    What is solved `often` at one small size is worth a graph on CUDA. A tile's would hold too much memory.
+    """
+    tensors = transfer, doubt, *observation.tensors
+    solving = (
+        _graphed(solver, observation.any_processed) if often else partial(_solved, solver, observation.any_processed)
+    )
     if not transfer.is_cpu or workers_for(len(transfer)) == 1:
         return solving(*tensors)
     members = list(zip(*(tensor.split(1) for tensor in tensors), strict=True))
     return torch.cat(side_by_side(lambda member: solving(*member), members))
 
 
-@lru_cache(8)
-def _solving(solver: nn.Module, any_processed: bool) -> Callable[..., Tensor]:
-    @replayed
-    def solving(transfer: Tensor, doubt: Tensor, *observation: Tensor) -> Tensor:
-        return solver(Observation.of_tensors(observation, any_processed), transfer, doubt)
+def _solved(solver: nn.Module, any_processed: bool, transfer: Tensor, doubt: Tensor, *observation: Tensor) -> Tensor:
+    return solver(Observation.of_tensors(observation, any_processed), transfer, doubt)
 
-    return solving
+
+@lru_cache(8)
+def _graphed(solver: nn.Module, any_processed: bool) -> Callable[..., Tensor]:
+    return replayed(partial(_solved, solver, any_processed))

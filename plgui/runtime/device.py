@@ -62,10 +62,10 @@ def _has_bfloat16(device: torch.device) -> bool:
         return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    # The last test honours ONEDNN_MAX_CPU_ISA.
-    return device.type == "cpu" and bool(
-        torch.cpu.get_capabilities().get("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+    if device.type != "cpu" or not torch.cpu.get_capabilities().get("avx512_bf16"):
+        return False
+    # It is private to torch, but honours ONEDNN_MAX_CPU_ISA.
+    return bool(getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", torch.backends.mkldnn.is_available)())
 
 
 @cache

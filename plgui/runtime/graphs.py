@@ -1,10 +1,10 @@
-"""CUDA graphs. The solver is hundreds of small kernels, which a GPU finishes sooner than Python can launch them."""
+"""CUDA graphs. A search's step is hundreds of small kernels, which a GPU runs faster than Python launches them."""
 
 import logging
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from functools import wraps
+from functools import cache, wraps
 
 import torch
 from torch import Tensor
@@ -18,7 +18,14 @@ MOST_GRAPHS = 4
 TOLERANCE = 0.01
 """Of a replay against a plain call, as a share of the result's norm."""
 
-_lock = threading.Lock()
+_lock, _stores = threading.Lock(), list[dict[Hashable, Function]]()
+
+
+def forget_graphs() -> None:
+    """Each holds its working memory."""
+    with _lock:
+        for graphs in _stores:
+            graphs.clear()
 
 
 def replayed(function: Function) -> Function:
@@ -27,6 +34,7 @@ def replayed(function: Function) -> Function:
     A graph is used only once it has given the same result as the function.
     """
     calls, graphs = Counter[Hashable](), dict[Hashable, Function]()
+    _stores.append(graphs)
 
     @wraps(function)
     def call(*tensors: Tensor) -> Tensor:
@@ -74,14 +82,15 @@ def _can_record(tensor: Tensor) -> bool:
 
 def _recorded(work: Callable[[], Tensor]) -> tuple[Callable[[], None], Tensor]:
     """What runs the work again, and where its result then lies."""
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    torch.cuda.synchronize()
+    graph, stream = torch.cuda.CUDAGraph(), _stream()
+    stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         work()  # The libraries set up their workspaces for each stream.
-        stream.synchronize()
-        graph.capture_begin(capture_error_mode="thread_local")
-        try:
-            output = work()
-        finally:
-            graph.capture_end()
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        output = work()
     return graph.replay, output
+
+
+@cache
+def _stream() -> torch.cuda.Stream:
+    return torch.cuda.Stream()
