@@ -1,6 +1,7 @@
-"""Makes docs/pictures from the real window, on the sample. On a server, run it under xvfb-run."""
+"""Makes docs/pictures from the real window, on the sample and simulated shots. On a server, run it under xvfb-run."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,28 +11,40 @@ from PIL import Image
 from PySide6.QtCore import QEventLoop, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
+from skimage import data
 
 from plgui.gui.app import started
+from plgui.gui.file_commands import SAMPLE
 from plgui.gui.state.rendering import View
+from plgui.gui.state.shoot import WAITING
 from plgui.gui.state.worker import Lane
 from plgui.gui.window import MainWindow
+from plgui.photo import srgb
+from plgui.shake.renderer import kernel_of
+from plgui.training.shots import Camera, shaken, tremor, write_dng
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 SLIP = 8, -7
 """The drag starts with the last key point this many pixels out of place."""
+SHOTS = ("chelsea", 18), ("rocket", 0), ("astronaut", 26), ("chelsea", 0), ("rocket", 22), ("astronaut", 0)
+"""scikit-image's free photographs, and the shake in pixels."""
+GRID_HEIGHT = 510
 MOVES, MOVE_MS, REST_MS = 22, 70, 1500
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PLGUI_DATA"] = folder
-        with started("auto") as window:
-            window.resize(1240, 760)
+        with started("auto", shoot(Path(folder, "shoot"))) as window:
+            window.resize(1300, 800)
             commands = window.commands
-            for action in (commands.sample, commands.region, commands.views[View.SPLIT]):
-                action.trigger()
-                wait_while(lambda: window.session.busy)
+            commands.views[View.SPLIT].trigger()
+            wait_while(lambda: window.session.busy or bool(window.shoot.counts[WAITING]))
             grabbed(window).save(PICTURES / "window.png", optimize=True)
+            commands.thumbnail_grid.trigger()
+            wait_while(lambda: len(window.shoot.thumbnails) < len(window.shoot.photos))
+            grabbed(window).crop((0, 0, window.width(), GRID_HEIGHT)).save(PICTURES / "grid.png", optimize=True)
+            commands.thumbnail_grid.trigger()
             commands.actual.trigger()
             wait_while(lambda: window.session.busy)
             before, after = (window.session.preview.frames[name].pixels for name in ("original", "shown"))
@@ -42,6 +55,17 @@ def main() -> None:
             commands.fit.trigger()
             (first, *frames), durations = zip(*drag(window), strict=True)
             first.save(PICTURES / "drag.webp", save_all=True, append_images=frames, duration=durations, quality=70)
+
+
+def shoot(folder: Path) -> Path:
+    folder.mkdir()
+    shutil.copy(SAMPLE, folder / "IMG_0001.dng")
+    rng = np.random.default_rng(0)
+    for number, (name, extent) in enumerate(SHOTS, 2):
+        light = 0.8 * srgb.decode(getattr(data, name)() / 255).astype(np.float32)[:340, :480]
+        light = shaken(light, kernel_of(tremor(rng, extent))) if extent else light
+        write_dng(folder / f"IMG_{number:04}.dng", light, Camera(300), rng)
+    return folder
 
 
 def drag(window: MainWindow) -> Iterator[tuple[Image.Image, int]]:

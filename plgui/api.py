@@ -82,6 +82,7 @@ def deblur(
     quality: int = 95,
     colour_space: str = "auto",
     location: bool = False,
+    long_edge: int | None = None,
 ) -> Result:
     """Find the camera's shake in a photo, and remove it along with the noise.
 
@@ -116,6 +117,7 @@ def deblur(
         quality: From 1 to 100, for a JPEG file.
         colour_space: Of the file: "auto", "srgb", "display-p3", "adobe-rgb", "rec2020" or "prophoto".
         location: Let the file say where the photo was taken.
+        long_edge: Reduce a larger picture to so many pixels, in the file.
 
     Raises:
         PlguiError: The input or a setting cannot be used. The message names the cause.
@@ -132,7 +134,7 @@ def deblur(
         given(solver=solver, look=look, **dict(zip(SLIDERS, values, strict=True))),
     )
     source = Path(image) if isinstance(image, str | os.PathLike) else None
-    options = Options(bits, quality, colour_space, location)
+    options = Options(bits, quality, colour_space, location, long_edge)
     target = None if output is None else Target(Path(output), source, overwrite, options)
     if target:
         check_target(target.path, source, overwrite, SUFFIXES)

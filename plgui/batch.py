@@ -46,12 +46,12 @@ def place_for(photo: Path, mark: str, folder: Path, suffix: str, overwrite: bool
     With `overwrite` that is its own latest export. No other file is ever replaced.
     """
     present = {name.casefold() for name in os.listdir(folder)}
-    names = itertools.islice(_names(photo.stem, suffix), len(present) + 1)
+    names = itertools.islice(names_for(photo.stem, suffix), len(present) + 1)
     own = [folder / name for name in names if name.casefold() in present and is_export_of(folder / name, mark)]
     done = [path for path in own if mark_of(path) == mark]
     if done or (own and overwrite):
         return (done or own)[-1], not overwrite
-    return folder / next(name for name in _names(photo.stem, suffix) if name.casefold() not in present), False
+    return folder / next(name for name in names_for(photo.stem, suffix) if name.casefold() not in present), False
 
 
 def is_export_of(path: Path, mark: str) -> bool:
@@ -68,7 +68,7 @@ def _edit_files(photo: Path, source: str) -> list[Path]:
     ]
 
 
-def _names(stem: str, suffix: str) -> Iterator[str]:
-    # Brackets, because IMG-2 may be the next photo's own name.
+def names_for(stem: str, suffix: str) -> Iterator[str]:
+    """The best first. They have brackets, because IMG-2 may be the next photo's own name."""
     yield stem + suffix
     yield from (f"{stem} ({number}){suffix}" for number in itertools.count(2))

@@ -29,6 +29,7 @@ from plgui.settings import Settings
 from plgui.shake.model import Shake, checked_key_points
 
 if TYPE_CHECKING:
+    from plgui.export.in_place import Replacement
     from plgui.export.writing import Export
 
 ENCODING_SHARE = 0.1
@@ -104,7 +105,11 @@ def _blended_tiles(
 
 
 def exported(
-    development: Development, shake: Shake, export: "Export", device: torch.device, finished: Mapping[Box, Array]
+    development: Development,
+    shake: Shake,
+    export: "Export | Replacement",
+    device: torch.device,
+    finished: Mapping[Box, Array],
 ) -> Iterator[float]:
     """Restore the picture and write it, yielding the share that is done. A cancelled export leaves no trace."""
     grid, count = set(tile_grid(development.photo.frame)), 0

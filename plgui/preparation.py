@@ -46,9 +46,4 @@ def _saved_edits(photo: Photo, source: Path | None, settings: Settings) -> Edits
     if source is None:
         raise PlguiError("An edit file belongs to a photo's file, and cannot be used with an array.")
     store = Store.of(source, photo)
-    if settings.edit_file:
-        return store.read(settings.edit_file)
-    edits, problem = store.load()
-    if problem and not edits:
-        raise PlguiError(problem)
-    return edits
+    return store.read(settings.edit_file) if settings.edit_file else store.load_or_refuse()

@@ -68,11 +68,6 @@ def warp(*coefficients, centre=(0.5, 0.5)):
     return 1, struct.pack(f">I{6 * len(coefficients) + 2}d", len(coefficients), *np.ravel(coefficients), *centre)
 
 
-def with_preview(path, pixels):
-    """Append an sRGB picture, as a camera's preview."""
-    tifffile.imwrite(path, pixels, append="force", subfiletype=1, photometric="rgb", metadata=None)
-
-
 def by_libraw(path, **settings):
     with rawpy.imread(str(path)) as raw:
         plain = {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0, "use_camera_wb": not settings}

@@ -7,9 +7,13 @@ import numpy as np
 from skimage import data
 
 from plgui.develop.development import Development
+from plgui.edits.model import Edits
+from plgui.edits.store import Store
+from plgui.estimate.region import choose_region
 from plgui.photo import srgb
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.reading import read_photo
+from plgui.shake import trajectory
 from plgui.training.shots import shaken
 
 PATH = np.array([(-7, -6), (-6, -2), (-4, 2), (-1, 4), (2, 4), (5, 3), (7, 4), (8, 6)], np.float32)
@@ -28,6 +32,20 @@ def grey_scene():
 
 def captured(sharp, kernel, photons, seed=0):
     return (np.random.default_rng(seed).poisson(photons * shaken(sharp, kernel).clip(0)) / photons).astype(np.float32)
+
+
+def distance(path, other, place=trajectory.centred):
+    """The furthest that either curve strays from the other."""
+    first, second = (trajectory.curve(place(points)) for points in (path, other))
+    gaps = np.linalg.norm(first[:, None] - second, axis=2)
+    return max(gaps.min(0).max(), gaps.min(1).max())
+
+
+def with_saved_shake(path, shake):
+    """As though the user had drawn it, so that no search has to run."""
+    photo = read_photo(path)
+    Store.of(path, photo).save(Edits(choose_region(photo), shake))
+    return path
 
 
 def shown(path):

@@ -141,7 +141,7 @@ def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path, monkeypat
 
 def test_a_decoder_that_crashes_or_hangs_costs_only_that_photo(tmp_path, monkeypatch):
     source = picture(tmp_path / "x.png")
-    with closing(isolation.Reader()) as reader:
+    with closing(isolation.Reader(isolation.photo_at)) as reader:
         reader.ask_for(source)
         reader._process.send_signal(signal.SIGSEGV if os.name == "posix" else signal.SIGTERM)
         with pytest.raises(plgui.PlguiError, match=r"x\.png: the decoder crashed"):
@@ -155,7 +155,7 @@ def test_a_decoder_that_crashes_or_hangs_costs_only_that_photo(tmp_path, monkeyp
 def test_a_python_file_among_the_photos_is_not_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "numpy.py").write_text("raise SystemExit")
-    with closing(isolation.Reader()) as reader:
+    with closing(isolation.Reader(isolation.photo_at)) as reader:
         assert reader.read(picture(tmp_path / "x.png")).frame.width == 64
 
 
@@ -174,13 +174,24 @@ def test_a_gpu_without_room_gets_smaller_tiles_and_then_the_cpu(monkeypatch, cap
     assert message in caplog.messages[-1]
 
 
-def test_a_search_without_room_starts_again_on_the_cpu():
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("cuFFT error: CUFFT_INTERNAL_ERROR"),
+        RuntimeError("cuDNN error: CUDNN_STATUS_ALLOC_FAILED"),
+    ],
+)
+def test_a_search_without_room_starts_again_on_the_cpu(error):
     def steps(device):
         yield device.type
         if device.type == "cuda":
-            raise torch.OutOfMemoryError
+            raise error
 
     assert list(fallback.or_on_the_cpu(steps, torch.device("cuda"))) == ["cuda", "cpu"]
+    error = RuntimeError("The size of tensor a must match")
+    with pytest.raises(RuntimeError, match="must match"):
+        list(fallback.or_on_the_cpu(steps, torch.device("cuda")))
 
 
 def test_a_new_rating_in_a_sidecar_is_exported_and_its_other_changes_are_not(tmp_path, run):

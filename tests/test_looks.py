@@ -16,6 +16,7 @@ from plgui.photo.adjustments import Adjustments
 from plgui.photo.colour import SPACES
 from plgui.photo.mosaic import BAYER
 from plgui.photo.reading import read_photo
+from plgui.training.shots import add_preview
 
 LIGHT = 0.5 * scene("astronaut")[:384]
 PUNCHY = np.array([[1.25, -0.1, -0.05], [-0.1, 1.15, -0.05], [0.05, -0.3, 1.15]], np.float32)
@@ -38,7 +39,7 @@ def small(picture):
 
 def shoot(path, light, preview, **tags):
     dng.write(path, light, **tags)
-    dng.with_preview(path, np.ascontiguousarray((255 * preview).round().astype(np.uint8)))
+    add_preview(path, np.ascontiguousarray((255 * preview).round().astype(np.uint8)))
     return path
 
 

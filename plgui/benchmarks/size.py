@@ -5,8 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 
-from plgui.benchmarks.speed import YARDSTICKS
-from plgui.benchmarks.timing import Timing, deblur_command, module, photo_file
+from plgui.benchmarks.timing import YARDSTICKS, Timing, deblur_command, module, photo_file
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 

@@ -8,7 +8,17 @@ from pathlib import Path
 
 import plgui
 from plgui import pipeline
-from plgui.benchmarks.timing import SIZES, Timing, deblur_command, module, photo_file, run_time, timed
+from plgui.benchmarks.timing import (
+    SIZES,
+    YARDSTICKS,
+    Timing,
+    deblur_command,
+    develop_time,
+    module,
+    photo_file,
+    run_time,
+    timed,
+)
 from plgui.develop.development import Development
 from plgui.export.options import KINDS, Target
 from plgui.photo.reading import read_photo
@@ -16,8 +26,6 @@ from plgui.restore.fallback import CPU
 from plgui.restore.grid import tile_grid
 from plgui.runtime.arrays import Array
 from plgui.shake.model import STEADY
-
-YARDSTICKS = "plgui.benchmarks.yardsticks"
 
 
 def speed(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
@@ -29,8 +37,7 @@ def speed(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
 
 
 def _main_job(source: Path, device: str) -> Iterator[Timing]:
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
-    develop = min(run_time(module(YARDSTICKS, "develop", source), one_thread) for _ in range(3))
+    develop = develop_time(source)
     yield "one develop: LibRaw's own, on one thread, s", develop
     command = deblur_command(source, source.with_suffix(".png"), device)
     yield "command line, blind, to PNG, s", (alone := run_time(command))

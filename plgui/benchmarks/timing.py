@@ -1,5 +1,6 @@
 """What the timings share: a clock, the simulated files, and the commands that are timed."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from plgui.runtime.arrays import Array
 
 SIZES = {"1.6 MP": COLOUR_SIZE, "24 MP": (6000, 4000)}
 PLAIN = Shot(150, 30)
+YARDSTICKS = "plgui.benchmarks.yardsticks"
 
 Timing = tuple[str, float]
 """What was timed, with its unit, and the figure."""
@@ -37,6 +39,11 @@ def deblur_command(source: Path, target: Path, device: str, *flags: object) -> l
 
 def run_time(command: Sequence[str], environment: dict[str, str] | None = None) -> float:
     return timed(subprocess.run, command, env=environment, check=True, capture_output=True)
+
+
+def develop_time(photo: Path) -> float:
+    """The unit that carries over between computers: LibRaw's own development, on one thread."""
+    return min(run_time(module(YARDSTICKS, "develop", photo), os.environ | {"OMP_NUM_THREADS": "1"}) for _ in range(3))
 
 
 @contextmanager

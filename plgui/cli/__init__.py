@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from plgui.cli import commands
+from plgui.cli.analysing import analyse
 from plgui.cli.arguments import parsed
 from plgui.cli.deblurring import deblur
 from plgui.cli.terminal import interrupt, say
@@ -18,6 +19,7 @@ COMMANDS = {
     "window": commands.open_window,
     "version": commands.version,
     "deblur": deblur,
+    "analyse": analyse,
     "train": commands.train,
     "benchmark": commands.benchmark,
 }

@@ -10,10 +10,16 @@ from plgui.photo.adjustments import LOOKS, SLIDERS, SOLVERS
 from plgui.runtime.weight_files import RECIPES
 
 BENCHMARKS = "quality", "speed", "engine", "features", "size", "window", "methods", "key-points", "solvers", "secrets"
+PHOTOS = "RAW files or bitmaps, or folders of them"
 
 
 def parsed(words: Sequence[str]) -> argparse.Namespace:
-    parsers = {"deblur": _deblur_parser, "train": _train_parser, "benchmark": _benchmark_parser}
+    parsers = {
+        "deblur": _deblur_parser,
+        "analyse": _analyse_parser,
+        "train": _train_parser,
+        "benchmark": _benchmark_parser,
+    }
     if words and words[0] in parsers:
         return parsers[words[0]]().parse_args(words[1:], argparse.Namespace(command=words[0]))
     options = _window_parser().parse_args(words)
@@ -27,12 +33,15 @@ def _window_parser() -> argparse.ArgumentParser:
         description="Rescue a hand-held low-light photo. With no command, opens the window.",
         epilog="commands:\n"
         "  plgui deblur PHOTO... -o OUT     restore photos or folders without the window\n"
+        "  plgui analyse PHOTO...           find and save their shakes, to sort them in the window later\n"
         "  plgui train RECIPE               train one of the weight files\n"
         "  plgui benchmark WHAT             measure quality, speed or the papers' tables",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument(
-        "photo", type=Path, nargs="?", metavar="PHOTO", help="a RAW file or a bitmap, or a folder of them"
+    sources = parser.add_mutually_exclusive_group()
+    sources.add_argument("photos", type=Path, nargs="*", default=[], metavar="PHOTO", help=PHOTOS)
+    sources.add_argument(
+        "--edit-in-place", type=Path, metavar="FILE", help="offer to REPLACE this TIFF, PNG or JPEG file by its result"
     )
     parser.add_argument("--version", action="store_true", help="print the versions and the device in use")
     _add_engine(parser)
@@ -41,9 +50,7 @@ def _window_parser() -> argparse.ArgumentParser:
 
 def _deblur_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="plgui deblur", description="Remove a photo's camera shake and noise.")
-    parser.add_argument(
-        "photos", type=Path, nargs="+", metavar="PHOTO", help="RAW files or bitmaps, or folders of them"
-    )
+    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTO", help=PHOTOS)
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="a .png, .tif, .jpg or .dng file, or a folder"
     )
@@ -65,11 +72,22 @@ def _deblur_parser() -> argparse.ArgumentParser:
     files.add_argument("--bits", type=int, choices=(8, 16), default=16, help="of PNG and TIFF (default: 16)")
     files.add_argument("--quality", type=int, default=95, metavar="N", help="of JPEG, from 1 to 100 (default: 95)")
     files.add_argument("--colour-space", choices=COLOUR_SPACES, default="auto", help=COLOUR_SPACES["auto"])
+    files.add_argument("--long-edge", type=int, metavar="N", help="reduce a larger picture to so many pixels")
     files.add_argument("--location", action="store_true", help="keep the record of where the photo was taken")
     folders = parser.add_argument_group("folders")
     folders.add_argument("--format", choices=sorted(set(KINDS.values())), help="default: png")
     folders.add_argument("--ignore-edits", action="store_true", help="do not use what the window has saved")
     folders.add_argument("--json", action="store_true", help="print each photo's verdict, expected gain and times")
+    return parser
+
+
+def _analyse_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="plgui analyse", description="Find and save each photo's shake. Edits that you made are never replaced."
+    )
+    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTO", help=PHOTOS)
+    parser.add_argument("--json", action="store_true", help="print each photo's verdict and expected gain")
+    _add_engine(parser)
     return parser
 
 

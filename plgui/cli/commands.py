@@ -9,9 +9,13 @@ from plgui.runtime.version import versions
 
 
 def open_window(options: argparse.Namespace) -> int:
+    if in_place := options.edit_in_place:
+        from plgui.export.in_place import check_replaceable
+
+        check_replaceable(in_place)
     from plgui.gui.app import run
 
-    return run(options.photo, options.device)
+    return run([in_place] if in_place else options.photos, options.device, bool(in_place))
 
 
 def version(options: argparse.Namespace) -> int:

@@ -10,16 +10,20 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plgui.cli.terminal import progress_bar, say
 from plgui.export.options import SUFFIXES, Options, Target
 from plgui.photo.adjustments import SLIDERS
-from plgui.photo.isolation import Reader
+from plgui.photo.isolation import Reader, photo_at
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target, make_folder
 from plgui.runtime.loading import load_torch
 from plgui.runtime.log import explained
 from plgui.settings import Settings, given
+
+if TYPE_CHECKING:
+    from plgui.photo.model import Photo
 
 FOR_ONE_PHOTO = "edits", "save_kernel"
 
@@ -50,7 +54,7 @@ def deblur(options: argparse.Namespace) -> int:
     named_as_folder = not output.suffix or options.output.endswith(("/", os.sep))
     to_folder = others or named_as_folder or os.path.isdir(first) or os.path.isdir(output)
     try:
-        with closing(Reader()) as reader:
+        with closing(Reader(photo_at)) as reader:
             (_to_folder if to_folder else _to_file)(options, reader, reports)
     finally:
         if options.json:
@@ -58,7 +62,7 @@ def deblur(options: argparse.Namespace) -> int:
     return int(any(report.error for report in reports))
 
 
-def _to_file(options: argparse.Namespace, reader: Reader, reports: list[Report]) -> None:
+def _to_file(options: argparse.Namespace, reader: "Reader[Photo]", reports: list[Report]) -> None:
     (source,), output = options.photos, Path(options.output)
     reports.append(report := Report(str(source)))
     with _noting_failure(report):
@@ -78,7 +82,7 @@ def _to_file(options: argparse.Namespace, reader: Reader, reports: list[Report])
             say(f"{report.verdict}: {report.reason}")
 
 
-def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report]) -> None:
+def _to_folder(options: argparse.Namespace, reader: "Reader[Photo]", reports: list[Report]) -> None:
     from plgui import batch
 
     folder, suffix = Path(options.output), f".{options.format or 'png'}"
@@ -88,10 +92,11 @@ def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report
         raise PlguiError(f"--{name.replace('_', '-')} is for one photo and one output file.")
     photos, writing = batch.photos_among(options.photos), _export_options(options)
     settings = _settings(options, not options.ignore_edits)
+    reader.start()
     make_folder(folder)
     if not os.access(folder, os.R_OK | os.W_OK):
         raise PlguiError(f"Cannot write to {folder}: it is read-only.")
-    recipe = settings.digest() + repr(writing).encode() + b"".join(path.read_bytes() for path in options.weights)
+    recipe = settings.digest() + writing.digest() + b"".join(path.read_bytes() for path in options.weights)
     try:
         for number, source in enumerate(photos, 1):
             reports.append(report := Report(str(source)))
@@ -114,7 +119,7 @@ def _to_folder(options: argparse.Namespace, reader: Reader, reports: list[Report
 
 
 def _restore(
-    options: argparse.Namespace, settings: Settings, reader: Reader, target: Target, report: Report, label: str
+    options: argparse.Namespace, settings: Settings, reader: "Reader[Photo]", target: Target, report: Report, label: str
 ) -> None:
     from plgui.develop.development import Development
     from plgui.export.writing import Export
@@ -174,7 +179,7 @@ def _settings(options: argparse.Namespace, saved_edits: bool) -> Settings:
 
 
 def _export_options(options: argparse.Namespace) -> Options:
-    return Options(options.bits, options.quality, options.colour_space, options.location)
+    return Options(options.bits, options.quality, options.colour_space, options.location, options.long_edge)
 
 
 def _counts(reports: list[Report]) -> dict[str, int]:

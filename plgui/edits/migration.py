@@ -1,8 +1,7 @@
 """What edit files of earlier versions meant by a photo's identity and by a position in it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -19,19 +18,21 @@ class Former:
     uncropped: Box | None = None
     cropped_since: int = 0
     """Versions before this count positions from the corner of `uncropped`."""
-    fingerprint: Callable[[], str | None] = lambda: None
-    """Of versions before 5. It takes a second decoding."""
+    raw_file: Path | None = None
 
     @classmethod
     def of(cls, path: Path, photo: Photo) -> Self:
-        if photo.rendered:
-            return cls()
+        return cls() if photo.rendered else cls(photo.uncropped, 3 if photo.dng else 5, path)
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Of versions before 5. It takes a second decoding."""
         from plgui.photo.former_fingerprint import former_fingerprint  # It needs rawpy.
 
-        return cls(photo.uncropped, 3 if photo.dng else 5, cache(partial(former_fingerprint, path)))
+        return former_fingerprint(self.raw_file) if self.raw_file else None
 
     def recognises(self, saved: Identity, version: int) -> bool:
-        return version < 5 and saved.samples_sha256 is not None and saved.samples_sha256 == self.fingerprint()
+        return version < 5 and saved.samples_sha256 is not None and saved.samples_sha256 == self.fingerprint
 
     def sensor(self, version: int) -> Box | None:
         """Where that version's frame lies around today's, if they differ."""

@@ -47,6 +47,21 @@ class Store:
             problem = None  # Photos that are numbered afresh take each other's names.
         return found and found.edits, problem
 
+    def load_or_refuse(self) -> Edits | None:
+        """For work that nobody watches, which must not pass over edits that it cannot read."""
+        edits, problem = self.load()
+        if problem and not edits:
+            raise PlguiError(problem)
+        return edits
+
+    def retire(self) -> None:
+        """The photo has been replaced by its result. Its edits move to the data folder, where a copy finds them."""
+        beside, *spares = self._places()
+        with suppress(OSError, PlguiError):
+            data = encode(self.read(beside), self.identity)
+            self._note(self._write(data, spares))
+            beside.unlink()
+
     def save(self, edits: Edits, base: Edits | None = None) -> Path | None:
         """With a `base`, only what has changed since it, so that another window's changes stay.
 
@@ -61,7 +76,7 @@ class Store:
                 spared = next(path for name in names if not os.path.lexists(path := saved.place.with_name(name)))
                 spared = spared if os.access(spared.parent, os.W_OK) else data_folder() / spared.name
                 write_file(spared, [encode(saved.edits, self.identity)])
-        place = self._write(encode(edits, self.identity))
+        place = self._write(encode(edits, self.identity), self._places())
         with suppress(OSError, PlguiError):
             orphan = left_behind and not os.path.lexists(places.photo_of(left_behind.place))
             if left_behind and orphan and left_behind.place.parent == place.parent == self.photo.parent:
@@ -69,9 +84,9 @@ class Store:
             self._note(place)
         return spared
 
-    def _write(self, data: bytes) -> Path:
+    def _write(self, data: bytes, candidates: Iterable[Path]) -> Path:
         failure = None
-        for place in self._places():
+        for place in candidates:
             try:
                 if os.path.exists(place):
                     self.read(place)

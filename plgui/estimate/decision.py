@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from PIL.ExifTags import Base
 
-from plgui.estimate.progress import MOST_OTHERS, TIE, Candidate, Finding, Verdict
+from plgui.estimate.progress import LEAST_GAIN, MOST_OTHERS, TIE, Candidate, Finding, Verdict
 from plgui.photo.metadata import leniently
 from plgui.photo.model import Photo
 from plgui.shake import trajectory
 from plgui.shake.model import STEADY, Shake
 
-LEAST_GAIN, WRONG_PATH, FALSE_SHAKE = 0.15, 0.07, 0.4
-"""A shake has to gain so many dB, and besides two shares of its stake. The second is times the chance of no shake."""
+WRONG_PATH, FALSE_SHAKE = 0.07, 0.4
+"""Beyond the least gain, a shake has to gain these shares of its stake. The second is times the chance of no shake."""
 PLAINLY_SHARP, LEAST_ODDS = -3.0, 1.0
 """Log odds of a shake. The judge starts from about the second, since most of what it was shown was shaken."""
 MOST_HARM = 0.08

@@ -9,14 +9,16 @@ if TYPE_CHECKING:
 
 TIE = 0.4
 """In dB. The judge cannot tell apart gains that are closer than this."""
+LEAST_GAIN = 0.15
+"""In dB. A shake that gains less is not worth undoing."""
 MOST_OTHERS = 4
 """How many other paths are offered beside the chosen one."""
 
 
 class Stage(Enum):
-    INITIALIZE = "Initializing"
-    SEARCH = "Searching key points"
-    FINE_TUNE = "Fine-tuning the kernel"
+    INITIALIZE = "Reading the blur"
+    SEARCH = "Following the path"
+    FINE_TUNE = "Fine-tuning"
     ROLL = "Measuring the roll"
 
 

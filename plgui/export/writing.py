@@ -9,6 +9,7 @@ from PIL import Image
 from plgui.develop.development import Development
 from plgui.export.options import SUFFIXES, Target
 from plgui.export.png import encode_png
+from plgui.export.resizing import reduced
 from plgui.export.tags import Tags
 from plgui.export.tiff import WHITE, encode_dng, encode_tiff
 from plgui.photo import colour
@@ -29,12 +30,11 @@ class Export:
         self._development, self._target, self.path = development, target, target.path
         own = colour.space_that_holds(photo.to_srgb) if photo.rendered and photo.colours == 3 else colour.SRGB
         self._space = colour.SPACES.get(options.colour_space, own)
-        self._tags = Tags.of(
-            photo.metadata, target, self._space is colour.SRGB and kind != "dng", photo.upright_frame[2:]
-        )
+        self._size = options.size_for(*photo.upright_frame[2:])
+        self._tags = Tags.of(photo.metadata, target, self._space is colour.SRGB and kind != "dng", self._size)
         if kind == "dng" and photo.alpha is not None:
             raise PlguiError(f"Cannot write {target.path}: a DNG file cannot hold the picture's transparency.")
-        if kind == "jpg" and (max(photo.frame[2:]) > JPEG_SIDE or len(self._tags.xmp) > JPEG_XMP):
+        if kind == "jpg" and (max(self._size) > JPEG_SIDE or len(self._tags.xmp) > JPEG_XMP):
             raise PlguiError(f"Cannot write {target.path}: the picture's side or its keywords are too long for JPEG.")
         planes = photo.colours if kind == "dng" else 3 + (photo.alpha is not None and kind != "jpg")
         depth = np.uint8 if kind == "jpg" or (options.bits == 8 and kind != "dng") else np.uint16
@@ -58,6 +58,8 @@ class Export:
     def write(self) -> Iterator[float]:
         """Yield the share that is encoded. Nothing is written until after the last yield."""
         target, pixels = self._target, self._pixels
+        if self._size != pixels.shape[1::-1]:
+            pixels = yield from reduced(pixels, self._size, None if target.kind == "dng" else self._space)
         if target.kind == "dng":
             parts = yield from encode_dng(pixels, self._tags, self._development)
         else:

@@ -11,6 +11,8 @@ GESTURES = {
     "Zoom, pan": "wheel, drag or arrow keys",
     "Switch between fit and 100%": "double-click the photo",
     "Move the region, or the split": "drag; Shift or Alt with arrow keys",
+    "Resize the region": "drag a corner",
+    "Select several photos": "Ctrl or Shift, with a click",
     "Pick or paint the middle of the view": "Enter",
     "Nudge the selected point, or the path": "arrow keys; Shift for whole pixels",
     "Add or pin a point": "double-click the path or the point",
@@ -29,11 +31,25 @@ class Actions:
             made.setCheckable(checkable)
             return made
 
-        self.open = action("&Open…", "folder-open-outline", "Ctrl+O", "Open a photo")
+        self.open = action("&Open…", "folder-open-outline", "Ctrl+O", "Open one photo, or several")
+        self.open_folder = action(
+            "Open a &folder…", "folder-multiple-image", "Ctrl+Shift+O", "Open and analyse a shoot"
+        )
         self.sample = action("Open the &sample", "image-outline", "", "Open a shaken photo to try")
-        self.previous_photo = action("Pre&vious photo", "arrow-left", "Ctrl+Left", "Open the folder's previous photo")
-        self.next_photo = action("&Next photo", "arrow-right", "Ctrl+Right", "Open the folder's next photo")
+        self.previous_photo = action("Pre&vious photo", "arrow-left", "Ctrl+Left", "Open the previous photo")
+        self.next_photo = action("&Next photo", "arrow-right", "Ctrl+Right", "Open the next photo")
         self.export = action("&Export…", "export-variant", "Ctrl+E Ctrl+S", "Save as PNG, TIFF, JPEG or linear DNG")
+        self.export_selected = action(
+            "Export se&lected…", "export-variant", "Ctrl+Shift+E", "Export the selected photos"
+        )
+        self.export_all = action("Export &all…", "export-variant", "", "Export every photo that the filter shows")
+        self.reveal = action("Show result in the file &manager", "folder-search-outline", "", "Show the exported file")
+        self.save_and_return = action(
+            "Save and re&turn",
+            "content-save-outline",
+            "Ctrl+Return",
+            "Replace the photo's file by this result, and quit",
+        )
         self.import_kernel = action(
             "&Import a kernel…", "import", "", "Use a known blur, or a lamp cropped from a photo"
         )
@@ -42,13 +58,31 @@ class Actions:
 
         self.undo = action("&Undo", "undo", "Ctrl+Z", "Undo")
         self.redo = action("&Redo", "redo", "Ctrl+Shift+Z Ctrl+Y", "Redo")
+        self.copy = action(
+            "&Copy adjustments", "content-copy", "Ctrl+C Ctrl+Shift+C", "Copy this photo's sliders and look"
+        )
+        self.paste = action(
+            "&Paste adjustments", "content-paste", "Ctrl+V Ctrl+Shift+V", "Paste them on the selected photos"
+        )
+        self.undo_paste = action("Undo the pas&te", "undo-variant", "", "Take the last paste back, on all its photos")
+        self.select_all = action(
+            "Select &all photos", "select-all", "Ctrl+A", "Select every photo that the filter shows"
+        )
         self.pick_grey = action("Pick &grey", "eyedropper", "W", "Click something grey or white in the photo", True)
 
         self.find = action("&Find shake", "auto-fix", "Ctrl+F", "Search the region afresh")
         self.refine = action("&Refine", "target", "Ctrl+R", "Search on from this path, leaving pinned points alone")
         self.stop = action("&Stop", "stop", "Esc", "Stop the search or the export, or put the tool down")
         self.best = action("&Back to best", "star-outline", "Ctrl+B", "Return to the path that is rated best")
-        self.draw = action("&Draw", "draw", "D", "Draw the path freehand", True)
+        self.analyse = action(
+            "&Analyse the shoot", "playlist-check", "", "Find every photo's shake in the background", True
+        )
+        self.snapshot = action(
+            "Take a s&napshot", "camera-plus-outline", "S", "Keep this version to compare with later"
+        )
+        self.compare = action("&Compare", "view-column-outline", "C", "Snapshots and other paths, side by side", True)
+        self.draw = action("&Draw", "draw", "D", "Draw the path freehand, on the photo or in the panel", True)
+        self.loupe = action("L&oupe", "magnify", "L", "Click a lamp or glint to see it enlarged behind the path", True)
         self.trace = action(
             "&Trace a streak", "flare", "T", "Click a lamp's streak in the photo to copy its path", True
         )
@@ -85,7 +119,7 @@ class Actions:
             View.ORIGINAL: action("&Original", "camera-outline", "2", "The photo as shot. Hold O for a glance", True),
             View.SPLIT: action("&Split", "compare", "B 3", "Before and after, side by side", True),
             View.DENOISED: action("&Denoised", "blur", "4", "With the noise removed and the blur left", True),
-            View.RESIDUAL: action("Resid&ual", "grain", "5", "What the path fails to explain", True),
+            View.RESIDUAL: action("&Misfit", "grain", "5", "What the path fails to explain", True),
         }
         self.view_group = QActionGroup(window)
         self.view_group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
@@ -95,11 +129,16 @@ class Actions:
         self.actual = action("&100%", "magnify-scan", "Ctrl+1", "Show actual pixels, exactly as they will be exported")
         self.closer = action("Zoom &in", "magnify-plus-outline", "Ctrl++ Ctrl+=", "Zoom in")
         self.farther = action("Zoom ou&t", "magnify-minus-outline", "Ctrl+-", "Zoom out")
-        self.region = action("Re&gion", "select", "R", "Show the box in which the shake is measured", True)
+        self.region = action(
+            "Re&gion", "select", "R", "Show, move or resize the box in which the shake is measured", True
+        )
+        self.thumbnail_grid = action("Gri&d", "apps", "Ctrl+G", "Fill the window with the thumbnails", True)
         self.shortcuts = action("&Keys and mouse", "keyboard-outline", "F1 ?", "List the shortcuts")
         self.about = action("&About plgui", "information-outline", "", "Show the versions and the device in use")
 
         self.prompts = {
+            self.draw: "Draw over a streak in one stroke, here or in the panel",
+            self.loupe: "Click a small lamp or glint",
             self.trace: "Click the streak of a small lamp or glint",
             self.pick_grey: "Click something that should be grey or white",
             self.add_region: "Click a part with edges in several directions",
@@ -109,7 +148,7 @@ class Actions:
             self.unprotect: "Rub out what you have painted. Esc puts the eraser down",
         }
         """For each tool that works on the photo."""
-        self.tools = [self.draw, *self.prompts]
+        self.tools = list(self.prompts)
         self.tool_group = QActionGroup(window)
         self.tool_group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for tool in self.tools:
@@ -118,16 +157,29 @@ class Actions:
         self.on_path = [self.half_turn, self.turn_left, self.turn_right, self.enlarge, self.shrink]
         self.menus = {
             "&File": [
-                [self.open, self.sample],
+                [self.open, self.open_folder, self.sample],
                 [self.previous_photo, self.next_photo],
-                [self.export],
+                [self.save_and_return, self.export, self.export_selected, self.export_all],
+                [self.reveal],
                 [self.import_kernel, self.export_kernel],
                 [self.quit],
             ],
-            "&Edit": [[self.undo, self.redo], [self.pick_grey]],
-            "&View": [list(self.views.values()), [self.fit, self.actual, self.closer, self.farther], [self.region]],
-            "&Shake": [[self.find, self.refine, self.stop], [self.best]],
-            "&Path": [[self.draw, self.trace], [self.next_point, self.previous_point, *self.on_points], self.on_path],
+            "&Edit": [
+                [self.undo, self.redo],
+                [self.copy, self.paste, self.undo_paste, self.select_all],
+                [self.pick_grey],
+            ],
+            "&View": [
+                list(self.views.values()),
+                [self.fit, self.actual, self.closer, self.farther],
+                [self.region, self.thumbnail_grid],
+            ],
+            "&Shake": [[self.find, self.refine, self.stop], [self.best, self.snapshot, self.compare], [self.analyse]],
+            "&Path": [
+                [self.draw, self.trace, self.loupe],
+                [self.next_point, self.previous_point, *self.on_points],
+                self.on_path,
+            ],
             "F&rame": [
                 [self.grid, self.add_region, self.remove_region],
                 [self.denoised_parts, self.protect, self.deblur_here, self.unprotect, self.clear_protection],
@@ -135,4 +187,6 @@ class Actions:
             "&Help": [[self.shortcuts, self.about]],
         }
         self.all = [action for groups in self.menus.values() for group in groups for action in group]
-        self.without_photo = {self.open, self.sample, self.quit, self.shortcuts, self.about}
+        self.without_photo = {self.open, self.open_folder, self.sample, self.quit, self.shortcuts, self.about}
+        self.on_shoot = {self.previous_photo, self.next_photo, self.export_selected, self.export_all, self.analyse}
+        self.on_shoot |= {self.paste, self.undo_paste, self.select_all, self.thumbnail_grid}

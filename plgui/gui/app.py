@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,8 +19,10 @@ SWITCH_INTERVAL = 0.0003
 """Seconds. The interface waits this long for a busy thread each time that it comes back from Qt."""
 
 
-def run(photo: Path | None, device: str) -> int:
-    with started(device, photo) as window:
+def run(photos: Sequence[Path], device: str, in_place: bool = False) -> int:
+    with started(device, *photos) as window:
+        if in_place:
+            window.handing_over.offer_to_replace(photos[0].absolute())
         sys.excepthook = partial(report_fault, window)
         for request in (signal.SIGINT, signal.SIGTERM):
             signal.signal(request, lambda *_: window.quit())
@@ -35,7 +37,7 @@ def report_fault(window: MainWindow, _kind: type, error: BaseException, _trace: 
 
 
 @contextmanager
-def started(device: str, photo: Path | None = None) -> Iterator[MainWindow]:
+def started(device: str, *photos: Path) -> Iterator[MainWindow]:
     """The window, drawn, with the engine loading behind it."""
     application = QApplication(["plgui"])
     application.setDesktopFileName(DESKTOP_ID)
@@ -46,8 +48,8 @@ def started(device: str, photo: Path | None = None) -> Iterator[MainWindow]:
     window = MainWindow(device)
     window.show()
     application.processEvents()
-    if photo:
-        window.files.open(photo)
+    if photos:
+        window.files.open(*photos)
     window.session.start_engine()
     try:
         yield window

@@ -1,22 +1,22 @@
 """The picture with its split and its marks, and the gestures on it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from plgui.gui import overlays, painting, theme
+from plgui.gui import overlays, painting, regions, theme
 from plgui.gui.overlays import Marks
 from plgui.gui.state.rendering import Frame, View
 from plgui.gui.viewport import Viewport
 from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
+from plgui.runtime.arrays import Array
 
 GRIP = 7
 """How near, in the screen's pixels, the pointer has to be to take hold of a line."""
@@ -32,7 +32,10 @@ class Grip(Enum):
     PICTURE = auto()
     SPLIT = auto()
     REGION = auto()
+    CORNER = auto()
+    KEY_POINT = auto()
     PICK = auto()
+    PEN = auto()
     BRUSH = auto()
 
 
@@ -42,8 +45,10 @@ class Hold(NamedTuple):
     grip: Grip
     start: QPointF
     centre: QPointF
-    regions: Sequence[Box]
+    marks: Marks
     which: int
+    """Of the regions, or of the key points."""
+    corner: regions.Corner | None
     line: list[tuple[float, float]]
 
 
@@ -51,6 +56,9 @@ CURSORS = {
     Grip.PICTURE: Qt.CursorShape.OpenHandCursor,
     Grip.SPLIT: Qt.CursorShape.SplitHCursor,
     Grip.REGION: Qt.CursorShape.SizeAllCursor,
+    Grip.CORNER: Qt.CursorShape.SizeFDiagCursor,
+    Grip.KEY_POINT: Qt.CursorShape.PointingHandCursor,
+    Grip.PEN: Qt.CursorShape.CrossCursor,
     Grip.PICK: Qt.CursorShape.CrossCursor,
     Grip.BRUSH: Qt.CursorShape.CrossCursor,
 }
@@ -63,12 +71,17 @@ class Canvas(QWidget):
     """With a pixel of the upright picture."""
     painted = Signal(object, float)
     """With a line's points and the brush's radius, in those pixels."""
+    drawn = Signal(object)
+    """With a line's points."""
+    key_points_moved = Signal(object, bool)
+    """With the lamp's key points, and whether the drag has finished."""
 
     def __init__(self) -> None:
         super().__init__()
         self.viewport, self.split, self.marks = Viewport(self), 0.5, Marks()
         self.frames: dict[str, Frame] = {}
-        self._view, self._region_shown, self._grid, self._prompt = View.RESULT, True, False, ""
+        self._view, self._region_shown, self._grid, self._prompt = View.RESULT, False, False, ""
+        self.drawing = False
         self._held: Hold | None = None
         self._brush: Stroke | None = None
         self._pointer: QPointF | None = None
@@ -87,12 +100,16 @@ class Canvas(QWidget):
         self.frames = frames
         self.update()
 
+    def let_go(self) -> None:
+        if self._held and self._held.grip is Grip.KEY_POINT:
+            self._held = None
+
     @property
     def region(self) -> Box:
         return self.marks.regions[0]
 
     def show_marks(self, marks: Marks) -> None:
-        dragging = self._held and self._held.grip is Grip.REGION
+        dragging = self._held and self._held.grip in {Grip.REGION, Grip.CORNER}
         self.marks = replace(marks, regions=self.marks.regions) if dragging else marks
         self.update()
 
@@ -101,11 +118,6 @@ class Canvas(QWidget):
         self._view, self._region_shown, self._grid, self._prompt, self._brush = view, region_shown, grid, prompt, brush
         self.setCursor(CURSORS[Grip.PICK if prompt else Grip.PICTURE])
         self.update()
-
-    def actual_size(self) -> None:
-        """From the fitted view, go to the region, which is where the sharpest detail is."""
-        middle = QPointF(self.region.middle.real, self.region.middle.imag)
-        self.viewport.look(1.0, middle if self.viewport.fitted else self.viewport.centre)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport.resized()
@@ -117,21 +129,21 @@ class Canvas(QWidget):
         if (heading := painting.ARROWS.get(event.key())) is not None:
             moved = QPointF(*heading) * KEY_STEP
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self.region_moved.emit(self._moved_region(self.region, moved / self.viewport.scale))
+                self.region_moved.emit(regions.moved(self.region, moved / self.viewport.scale, self.viewport.frame))
             elif event.modifiers() & Qt.KeyboardModifier.AltModifier:
                 self._move_split(self.split * self.width() + moved.x())
             else:
                 self.viewport.pan_to(self.viewport.centre + moved / self.viewport.scale)
         elif self._brush and event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
             self._paint([self._pixel_at(QRectF(self.rect()).center())])
-        elif self._prompt and event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
+        elif self._prompt and not self.drawing and event.key() in {Qt.Key.Key_Return, Qt.Key.Key_Enter}:
             self._pick(QRectF(self.rect()).center())
         else:
             event.ignore()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         viewport = self.viewport
-        if self._brush:
+        if self._brush or self._prompt:
             self.mousePressEvent(event)
         elif viewport.fitted:
             viewport.look(1.0 if viewport.zoom < 1 else 2 * viewport.zoom, viewport.to_picture(event.position()))
@@ -139,42 +151,54 @@ class Canvas(QWidget):
             viewport.fit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._held and self._held.grip is Grip.BRUSH:
+        if self._held and self._held.grip in {Grip.BRUSH, Grip.PEN, Grip.KEY_POINT}:
             return
         point = event.position()
         grip = self._grip_at(point) if event.button() == Qt.MouseButton.LeftButton else Grip.PICTURE
-        self._held = Hold(grip, point, self.viewport.centre, self.marks.regions, self._region_at(point) or 0, [])
-        if grip is Grip.BRUSH:
+        which = self._key_point_at(point) if grip is Grip.KEY_POINT else grip is Grip.REGION and self._region_at(point)
+        self._held = Hold(grip, point, self.viewport.centre, self.marks, which or 0, self._corner_at(point), [])
+        if grip in {Grip.BRUSH, Grip.PEN}:
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()
-        if self._brush:
+        if self._brush or self.drawing:
             self.update()
         if self._held is None:
             self.setCursor(CURSORS[self._grip_at(event.position())])
             return
-        grip, start, centre, regions, which, line = self._held
+        grip, start, centre, marks, which, corner, line = self._held
         moved = (event.position() - start) / self.viewport.scale
         if grip is Grip.SPLIT:
             self._move_split(event.position().x())
-        elif grip is Grip.REGION:
-            boxes = *regions[:which], self._moved_region(regions[which], moved), *regions[which + 1 :]
-            self.marks = replace(self.marks, regions=boxes)
+        elif grip in {Grip.REGION, Grip.CORNER}:
+            boxes, frame = list(marks.regions), self.viewport.frame
+            boxes[which] = (
+                regions.stretched(boxes[0], corner, moved, frame)
+                if corner
+                else regions.moved(boxes[which], moved, frame)
+            )
+            self.marks = replace(self.marks, regions=tuple(boxes))
             self.update()
-        elif grip is Grip.BRUSH:
+        elif grip is Grip.KEY_POINT:
+            self.key_points_moved.emit(self._dragged_points(self._held, event.position()), False)
+        elif grip in {Grip.BRUSH, Grip.PEN}:
             line.append(self._pixel_at(event.position()))
         else:
             self.viewport.pan_to(centre - moved)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         held, self._held, (region, *others) = self._held, None, self.marks.regions
-        if held is None or (held.grip is Grip.REGION and held.regions == self.marks.regions):
+        if held is None or (held.grip in {Grip.REGION, Grip.CORNER} and held.marks.regions == self.marks.regions):
             return
         if held.grip is Grip.REGION and held.which:
             self.roll_regions_moved.emit(others)
-        elif held.grip is Grip.REGION:
+        elif held.grip in {Grip.REGION, Grip.CORNER}:
             self.region_moved.emit(region)
+        elif held.grip is Grip.KEY_POINT:
+            self.key_points_moved.emit(self._dragged_points(held, event.position()), True)
+        elif held.grip is Grip.PEN and np.ptp(held.line, axis=0).max() * self.viewport.scale > GRIP:
+            self.drawn.emit(np.array(held.line))
         elif held.grip is Grip.BRUSH:
             self._paint(held.line)
         elif held.grip is Grip.PICK and (event.position() - held.start).manhattanLength() < GRIP:
@@ -206,11 +230,15 @@ class Canvas(QWidget):
                 box = painting.tag_box(self, caption)
                 box.translate((self.width() - box.width()) / 2, self.height() - box.height() - 12)
                 painting.draw_tag(painter, box, caption, theme.ACCENT if self._prompt else theme.TEXT)
-            if self._prompt and self.hasFocus():
+            if self._prompt and not self.drawing and self.hasFocus():
                 painting.draw_sight(painter, QRectF(self.rect()).center())
 
     def _draw_marks(self, painter: QPainter) -> None:
         viewport, room = self.viewport, QRectF(self.rect())
+        if self.marks.lamp and not self._brush:
+            overlays.draw_lamp(painter, viewport, self.marks.lamp)
+        if self._held and self._held.grip is Grip.PEN:
+            overlays.draw_line(painter, viewport, np.array(self._held.line))
         if self._brush:
             line = tuple(self._held.line) if self._held else ()
             live = [self._brush._replace(points=line, radius=self._brush.radius / viewport.scale)] if line else []
@@ -223,23 +251,23 @@ class Canvas(QWidget):
             overlays.draw_grid(painter, viewport, room, self.marks)
         if self._region_shown and not self._prompt:
             overlays.draw_regions(painter, viewport, [self.region], theme.ACCENT)
+            for corner in regions.corners_of(viewport.to_widget(self.region)).values():
+                painter.fillRect(QRectF(-3.5, -3.5, 7, 7).translated(corner), QColor(theme.ACCENT))
             painting.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
 
     def _draw_frame(self, painter: QPainter, name: str) -> None:
         if frame := self.frames.get(name):
-            place, ratio = self.viewport.to_widget(frame.order.area), self.devicePixelRatioF()
-            if frame.order.scale == self.viewport.zoom:  # It was made for these pixels, and needs no resampling.
-                place = QRectF(QPointF((place.topLeft() * ratio).toPoint()) / ratio, QSizeF(frame.image.size()) / ratio)
-            painter.drawImage(place, frame.image)
+            painting.draw_frame(painter, self.viewport, frame)
 
     def _move_split(self, x: float) -> None:
         self.split = min(max(x / self.width(), 0.01), 0.99)
         self.update()
 
-    def _moved_region(self, region: Box, moved: QPointF) -> Box:
-        frame = self.viewport.frame
-        left = min(max(region.left + round(moved.x()), 0), frame.width - region.width)
-        return region._replace(left=left, top=min(max(region.top + round(moved.y()), 0), frame.height - region.height))
+    def _dragged_points(self, held: Hold, point: QPointF) -> Array:
+        assert held.marks.lamp is not None
+        points = held.marks.lamp.key_points.copy()
+        points[held.which] += ((point - held.start) / self.viewport.scale).toTuple()
+        return points
 
     def _pixel_at(self, point: QPointF) -> tuple[float, float]:
         place = self.viewport.to_picture(point)
@@ -262,10 +290,23 @@ class Canvas(QWidget):
 
     def _grip_at(self, point: QPointF) -> Grip:
         if self._prompt:
-            return Grip.BRUSH if self._brush else Grip.PICK
+            return Grip.BRUSH if self._brush else Grip.PEN if self.drawing else Grip.PICK
+        if self._key_point_at(point) is not None:
+            return Grip.KEY_POINT
+        if self._corner_at(point):
+            return Grip.CORNER
         if self._view is View.SPLIT and abs(point.x() - self.split * self.width()) <= 2 * GRIP:
             return Grip.SPLIT
         return Grip.PICTURE if self._region_at(point) is None else Grip.REGION
+
+    def _key_point_at(self, point: QPointF) -> int | None:
+        handles = self.marks.lamp.handles(self.viewport) if self.marks.lamp else []
+        gaps = {index: (handle - point).manhattanLength() for index, handle in enumerate(handles)}
+        return min((index for index in gaps if gaps[index] <= 2 * GRIP), key=gaps.__getitem__, default=None)
+
+    def _corner_at(self, point: QPointF) -> regions.Corner | None:
+        corners = regions.corners_of(self.viewport.to_widget(self.region)) if self._region_shown else {}
+        return next((which for which, at in corners.items() if (at - point).manhattanLength() <= 1.5 * GRIP), None)
 
     def _region_at(self, point: QPointF) -> int | None:
         """Borders go before insides. Zoomed in, a box may fill the view, and its inside has to be left for panning."""

@@ -1,49 +1,111 @@
-"""The Export command: its options, and its dialog."""
+"""Exporting this photo, the selected ones or all of them; and replacing the original, where that was asked for."""
 
-from dataclasses import replace
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
-from plgui.export.options import COLOUR_SPACES, Options
-from plgui.gui import dialogs, theme
+from plgui.export.options import SUFFIXES, Target
+from plgui.export.tags import mark_of
+from plgui.gui import dialogs
+from plgui.gui.export_dialog import ExportDialog
 from plgui.gui.preferences import Preferences
+from plgui.gui.state.pasting import Pasting
+from plgui.gui.state.presets import Preset
 from plgui.gui.state.session import Session
-
-KINDS = {
-    "PNG, 16-bit": (".png",),
-    "PNG, 8-bit": (".png",),
-    "TIFF, 16-bit": (".tif", ".tiff"),
-    "JPEG": (".jpg", ".jpeg"),
-    "Linear DNG, to develop elsewhere": (".dng",),
-}
+from plgui.gui.state.shoot import Shoot
+from plgui.runtime.errors import PlguiError
+from plgui.runtime.files import check_target, make_folder, shipped
 
 
 class ExportCommands(QObject):
-    """The options last as long as the window, so that a location is never given away by an old choice."""
+    queued = Signal(Path)
+    """With the file that the picture on show is going to."""
 
-    def __init__(self, window: QWidget, session: Session, export: QAction, preferences: Preferences) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, shoot: Shoot, pasting: Pasting, preferences: Preferences
+    ) -> None:
         super().__init__(window)
-        self._window, self._session, self._preferences = window, session, preferences
-        self._folders: dict[Path, Path] = {}
-        self.menu, self._spaces = QMenu("Export o&ptions", window, icon=theme.icon("cog-outline")), QActionGroup(self)
-        self.location = QAction("Include the &location", self, checkable=True)
-        for name, label in COLOUR_SPACES.items():
-            QAction(label, self._spaces, checkable=True, checked=name == "auto").setData(name)
-        self.menu.addAction(self.location)
-        self.menu.addSeparator()
-        self.menu.addActions(self._spaces.actions())
-        export.triggered.connect(self._choose)
+        self._window, self._session, self._shoot = window, session, shoot
+        self._pasting, self._preferences = pasting, preferences
 
-    def _choose(self) -> None:
-        def export(path: Path, kind: str, replacing: bool) -> None:
-            self._preferences.export_kind, self._folders[source.parent] = kind, path.parent
-            self._session.export(path, replace(options, bits=8 if kind == "PNG, 8-bit" else 16), replacing)
-
+    def export_open(self, then: Callable[[Path], object] = str) -> None:
+        """`then` gets the file, once it is in the queue."""
         assert self._session.opened is not None
-        source, queued = self._session.opened.path, [each.target.path for each in self._session.exports.queue]
-        options = Options(colour_space=self._spaces.checkedAction().data(), location=self.location.isChecked())
-        suggestion = self._folders.get(source.parent, self._preferences.folder) / f"{source.stem}-sharp"
-        dialogs.choose_target(self._window, "Export", KINDS, suggestion, export, self._preferences.export_kind, queued)
+        source = self._session.opened.path
+        # An export of the sample must not go among plgui's own files.
+        named = self._preferences.folder / source.name if source.is_relative_to(shipped("resources", "")) else source
+
+        def outcome(preset: Preset) -> str:
+            path = self._checked(preset.path_for(named), source)
+            return f"{'Replaces' if self._taken(path) else 'Writes'} {path}"
+
+        def export(preset: Preset, replacing: bool) -> None:
+            if self._begin(dialog, preset, [path := preset.path_for(named)]):
+                self._session.export(path, preset.options, replacing)
+                self.queued.emit(path)
+                then(path)
+
+        def confirm(preset: Preset) -> None:
+            if self._taken(path := preset.path_for(named)):
+                question = f"{path.name} already exists. Replace it?"
+                dialogs.confirm(dialog, question, "Replace", partial(export, preset, True))
+            else:
+                export(preset, False)
+
+        dialog = ExportDialog(self._window, "Export", self._preferences, named.parent, outcome)
+        dialog.confirmed.connect(confirm)
+        dialogs.show(dialog)
+
+    def export_many(self, photos: Sequence[Path]) -> None:
+        """No file is replaced: where a name is taken, the next free one is used."""
+
+        def outcome(preset: Preset) -> str:
+            (first,) = preset.free_paths(photos[:1], self._promised())
+            return f"Writes {self._checked(first, photos[0])}" + f" and {len(photos) - 1} more" * (len(photos) > 1)
+
+        def export(preset: Preset) -> None:
+            paths, session = preset.free_paths(photos, self._promised()), self._session
+            if self._begin(dialog, preset, paths):
+                targets = {
+                    photo: Target(path, photo, False, preset.options) for photo, path in zip(photos, paths, strict=True)
+                }
+                # While its search runs, the open photo has no picture yet that anyone would want.
+                if session.opened and not session.searching and (target := targets.pop(session.opened.path, None)):
+                    session.export(target.path, preset.options, False)
+                    self.queued.emit(target.path)
+                session.exports.add_saved({to: self._pasting.pending.get(photo, {}) for photo, to in targets.items()})
+
+        if photos:
+            title = f"Export {len(photos)} photo{'s' * (len(photos) > 1)}"
+            dialog = ExportDialog(self._window, title, self._preferences, photos[0].parent, outcome)
+            dialog.confirmed.connect(export)
+            dialogs.show(dialog)
+
+    def _promised(self) -> list[Path]:
+        return [each.target.path for each in self._session.exports.queue]
+
+    def _taken(self, path: Path) -> bool:
+        return os.path.lexists(path) or path in self._promised()
+
+    def _checked(self, path: Path, source: Path) -> Path:
+        """Refuse now what would be refused later. A folder that is missing will be made."""
+        if os.path.isdir(path.parent):
+            check_target(path, source, True, SUFFIXES)
+        if Path(os.path.abspath(path)) in self._shoot.photos and os.path.exists(path) and mark_of(path) is None:
+            raise PlguiError(f"Cannot write {path}: it is an original photo, which is never overwritten.")
+        return path
+
+    def _begin(self, dialog: ExportDialog, preset: Preset, paths: Sequence[Path]) -> bool:
+        try:
+            for folder in {path.parent for path in paths}:
+                make_folder(folder)
+        except PlguiError as error:
+            dialogs.report(dialog, str(error))
+            return False
+        self._preferences.export = preset
+        dialog.accept()
+        return True

@@ -1,6 +1,9 @@
 """Arrays as Qt's images."""
 
+from io import BytesIO
+
 import numpy as np
+from PIL import Image
 from PySide6.QtGui import QColorSpace, QImage, QWindow
 
 from plgui.photo.colour import SPACES
@@ -29,6 +32,11 @@ def image_of(pixels: Array) -> QImage:
     """A view of contiguous uint8 grey or RGB pixels."""
     kind = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
     return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], kind)
+
+
+def image_of_jpeg(data: bytes) -> QImage:
+    """Bundles leave out Qt's own decoder."""
+    return image_of(np.asarray(Image.open(BytesIO(data)))).copy()
 
 
 def image_of_kernel(kernel: Array) -> QImage:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolButton, QWid
 from plgui.gui.actions import Actions
 
 
-def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, export_options: QMenu, methods: QMenu) -> None:
+def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, programs: QMenu, methods: QMenu) -> None:
     for title, groups in actions.menus.items():
         menu = window.menuBar().addMenu(title)
         menu.setToolTipsVisible(True)
@@ -15,7 +15,7 @@ def add_menus(window: QMainWindow, actions: Actions, recent: QMenu, export_optio
             menu.addActions(group)
         if actions.sample in menu.actions():
             menu.insertMenu(actions.sample, recent)
-            menu.insertMenu(menu.actions()[menu.actions().index(actions.export) + 1], export_options)
+            menu.insertMenu(actions.reveal, programs)
         if actions.shortcuts in menu.actions():
             window.menuBar().insertMenu(menu.menuAction(), methods)
 
@@ -33,12 +33,22 @@ def add_tool_bar(window: QMainWindow, actions: Actions) -> None:
     ):
         bar.addActions(group)
         bar.addSeparator()
-    bar.addActions([actions.fit, actions.actual, actions.region])
-    for action in (actions.previous_photo, actions.next_photo, actions.undo, actions.redo, actions.fit, actions.region):
+    bar.addActions([actions.compare, actions.fit, actions.actual, actions.region])
+    for action in (
+        actions.previous_photo,
+        actions.next_photo,
+        actions.undo,
+        actions.redo,
+        actions.fit,
+        actions.region,
+        actions.open,
+        actions.compare,
+    ):
         if isinstance(button := bar.widgetForAction(action), QToolButton):
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
     spacer = QWidget()
     spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     bar.addWidget(spacer)
-    bar.addAction(actions.export)
-    bar.widgetForAction(actions.export).setProperty("role", "primary")
+    for action in (actions.export, actions.save_and_return):
+        bar.addAction(action)
+        bar.widgetForAction(action).setProperty("role", "primary")

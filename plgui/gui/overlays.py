@@ -1,4 +1,4 @@
-"""What the canvas can draw over the picture: the regions, the paths across the frame, and the brush's strokes."""
+"""What the canvas can draw over the picture: regions, paths across the frame, the loupe and the brush's strokes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
-from plgui.gui import theme
+from plgui.gui import images, theme
 from plgui.gui.viewport import Viewport
 from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
@@ -16,6 +16,22 @@ from plgui.shake import trajectory
 
 GRID_SPACING, GRID_CELL = 150, 64
 """In the screen's pixels."""
+HANDLE, LEAST_EDITABLE = 5, 50
+"""Also in those. A path that is smaller on screen than the second has no handles, which would hide it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lamp:
+    """The loupe's piece of the photo, and the path at that place."""
+
+    middle: Array
+    light: Array
+    key_points: Array
+    """From the middle."""
+
+    def handles(self, viewport: Viewport) -> list[QPointF]:
+        editable = trajectory.extent(self.key_points) * viewport.scale >= LEAST_EDITABLE
+        return _on_screen(viewport, self.middle + self.key_points) if editable else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +43,7 @@ class Marks:
     key_points: Array | None = None
     angles: Array | None = None
     strokes: Sequence[Stroke] = ()
+    lamp: Lamp | None = None
 
 
 def draw_regions(painter: QPainter, viewport: Viewport, boxes: Sequence[Box], colour: str) -> None:
@@ -34,6 +51,30 @@ def draw_regions(painter: QPainter, viewport: Viewport, boxes: Sequence[Box], co
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for box in boxes:
         painter.drawRect(viewport.to_widget(box))
+
+
+def draw_lamp(painter: QPainter, viewport: Viewport, lamp: Lamp) -> None:
+    half = len(lamp.light) / 2
+    place = QRectF(*_on_screen(viewport, lamp.middle + np.array([[-half], [half]])))
+    painter.drawImage(place, images.image_of_kernel(lamp.light))
+    painter.setPen(QPen(QColor(theme.ACCENT), 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(place)
+    draw_line(painter, viewport, lamp.middle + trajectory.curve(lamp.key_points))
+    painter.setPen(QPen(QColor(theme.BACKDROP), 1.5))
+    painter.setBrush(QColor(theme.ACCENT))
+    for handle in lamp.handles(viewport):
+        painter.drawEllipse(handle, HANDLE, HANDLE)
+
+
+def draw_line(painter: QPainter, viewport: Viewport, pixels: Array) -> None:
+    painter.setPen(QPen(QColor(theme.ACCENT), 1.5))
+    painter.drawPolyline(QPolygonF(_on_screen(viewport, pixels)))
+
+
+def _on_screen(viewport: Viewport, pixels: Array) -> list[QPointF]:
+    corner = viewport.to_widget(viewport.frame).topLeft()
+    return [corner + QPointF(x, y) for x, y in ((pixels + 0.5) * viewport.scale).tolist()]
 
 
 def draw_grid(painter: QPainter, viewport: Viewport, room: QRectF, marks: Marks) -> None:

@@ -1,10 +1,12 @@
 """Small things that several widgets draw."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui import theme
+from plgui.gui.state.rendering import Frame
+from plgui.gui.viewport import Viewport
 
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -12,6 +14,13 @@ ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+
+
+def draw_frame(painter: QPainter, viewport: Viewport, frame: Frame) -> None:
+    place, ratio = viewport.to_widget(frame.order.area), painter.device().devicePixelRatioF()
+    if frame.order.scale == viewport.zoom:  # It was made for these pixels, and needs no resampling.
+        place = QRectF(QPointF((place.topLeft() * ratio).toPoint()) / ratio, QSizeF(frame.image.size()) / ratio)
+    painter.drawImage(place, frame.image)
 
 
 def tag_box(widget: QWidget, text: str) -> QRectF:

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from plgui.gui import theme
 from plgui.gui.state.exports import Exports, Queued
 
+MOST_LISTED = 12
+
 
 class QueueButton(QToolButton):
     def __init__(self, exports: Exports) -> None:
@@ -26,6 +28,8 @@ class QueueButton(QToolButton):
         if queue != self._listed:
             self._listed = list(queue)
             theme.empty(menu)
-            for export in queue:
+            for export in queue[:MOST_LISTED]:
                 action = menu.addAction(theme.icon("close"), f"Cancel {theme.menu_text(export.target.path.name)}")
                 action.triggered.connect(lambda _=False, export=export: self._exports.cancel(export))
+            if len(queue) > 1:
+                menu.addAction(f"Cancel &all {len(queue)}").triggered.connect(lambda: self._exports.cancel(*queue))

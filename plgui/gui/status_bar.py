@@ -1,4 +1,4 @@
-"""The status bar: what plgui is doing and how far it has got, the photon level, the zoom and the device."""
+"""The status bar: what plgui is doing, the photo's place in the shoot and its exposure, the zoom and the device."""
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
@@ -7,8 +7,10 @@ from plgui.gui import theme
 from plgui.gui.queue_button import QueueButton
 from plgui.gui.state.exports import Exports
 from plgui.gui.state.session import Session
+from plgui.gui.state.shoot import Shoot
 from plgui.gui.state.worker import Lane
 from plgui.photo.adjustments import SOLVERS
+from plgui.photo.metadata import exposure_words
 
 
 class StatusBar(QStatusBar):
@@ -17,13 +19,13 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self.stage, self.photons, self.zoom, self.device = theme.label(), *(theme.label(role="hint") for _ in range(3))
         self.stage.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.queue, self.method = QueueButton(exports), theme.label(role="hint")
+        self.queue, self.method, self.about = QueueButton(exports), theme.label(role="hint"), theme.label(role="hint")
         self.photons.setToolTip("How much light an average pixel caught, measured from the noise")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setFixedWidth(180)
         self.progress.setAccessibleName("Progress")
         self.addWidget(self.stage, 1)
-        for widget in (self.progress, self.queue, self.method, self.photons, self.zoom, self.device):
+        for widget in (self.progress, self.queue, self.method, self.about, self.photons, self.zoom, self.device):
             self.addPermanentWidget(widget)
         self.queue.show_queue()
         self.notice = ""
@@ -43,6 +45,13 @@ class StatusBar(QStatusBar):
                 unusual.append(f"{left_out:.0%} only denoised (V shows where)")
             self.method.setText(", ".join(unusual))
 
+    def show_place(self, session: Session, shoot: Shoot) -> None:
+        """Where the photo stands in the shoot, and how it was taken."""
+        if session.opened:
+            path, shown = session.opened.path, shoot.shown
+            position = [f"{shown.index(path) + 1} of {len(shown)}"] if len(shoot.photos) > 1 and path in shown else []
+            self.about.setText("  ·  ".join([*position, *exposure_words(session.opened.photo.metadata)]))
+
     def _activity(self, session: Session) -> tuple[str, float | None]:
         busy = session.worker.busy
         if busy(Lane.OPEN, Lane.EXPORT, Lane.SEARCH):
@@ -51,6 +60,8 @@ class StatusBar(QStatusBar):
             return "Opening…", 0
         if session.searching:
             return f"{session.progress.stage.value}…", session.progress.fraction
+        if busy(Lane.TRACE):
+            return "Tracing the streak…", 0
         if busy(Lane.EXPORT):
             return "Exporting…", session.exports.share
         if busy(Lane.IN_VIEW, Lane.OUT_OF_VIEW):

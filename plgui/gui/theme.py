@@ -20,6 +20,8 @@ ACCENT = "#ffb454"
 BLUE = "#5cb8ff"
 GREEN = "#6fd6a0"
 VIOLET = "#b99aff"
+RED = "#ff8a80"
+SELECTED = "#484848"
 
 STYLE = f"""
 QToolBar {{ background: {PANEL}; border: none; border-bottom: 1px solid {LINE}; padding: 4px 8px; spacing: 4px; }}
@@ -40,6 +42,7 @@ QSlider::handle:disabled {{ background: {DISABLED}; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 5px; padding: 7px 16px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {MUTED}; }}
 QPushButton[role="primary"] {{ background: {ACCENT}; border-color: {ACCENT}; color: {BACKDROP}; font-weight: 600; }}
+QPushButton:disabled {{ background: {PANEL}; border-color: {LINE}; color: {DISABLED}; }}
 QLabel[role="title"] {{ font-size: 24px; font-weight: 600; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="hint"] {{ color: {MUTED}; }}
@@ -49,6 +52,8 @@ QStatusBar::item {{ border: none; }}
 QStatusBar QLabel {{ padding: 2px 8px; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 3px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator:unchecked {{ background: {BACKDROP}; border: 1px solid {MUTED}; border-radius: 2px; }}
 QSplitter::handle {{ background: {LINE}; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; padding: 4px; }}
 """
@@ -63,6 +68,7 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, text, QColor(DISABLED))
     for part, colour in ((role.Base, BACKDROP), (role.Highlight, ACCENT), (role.HighlightedText, BACKDROP)):
         palette.setColor(part, QColor(colour))
+    palette.setColor(role.PlaceholderText, QColor(MUTED))
     application.setPalette(palette)
     application.setStyleSheet(STYLE)
     application.setWindowIcon(QIcon(str(shipped("resources", "plgui.svg"))))

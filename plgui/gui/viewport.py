@@ -29,6 +29,16 @@ class Viewport(QObject):
     def fit(self) -> None:
         self.look(self._fitting_zoom(), self.centre, fitted=True)
 
+    def actual_size(self, region: Box) -> None:
+        """From the fitted view, go to the region, which is where the sharpest detail is."""
+        self.look(1.0, QPointF(region.middle.real, region.middle.imag) if self.fitted else self.centre)
+
+    def follow(self, other: "Viewport", region: Box) -> None:
+        """Look where another does, at 100% or closer."""
+        self.frame, self.centre, self.fitted = other.frame, other.centre, other.fitted
+        self.actual_size(region)
+        self.zoom_by(1 if other.fitted else max(other.zoom, 1))
+
     def resized(self) -> None:
         self.look(self._fitting_zoom() if self.fitted else self.zoom, self.centre, self.fitted)
 

@@ -8,13 +8,15 @@ from plgui.gui import theme
 
 
 class Welcome(QWidget):
-    def __init__(self, open_photo: QAction, open_sample: QAction, recent: QMenu) -> None:
+    def __init__(self, open_photo: QAction, open_folder: QAction, open_sample: QAction, recent: QMenu) -> None:
         super().__init__()
         emblem = QLabel()
         emblem.setPixmap(theme.icon("vector-curve", theme.ACCENT).pixmap(QSize(84, 84)))
         self.open_button = QPushButton(theme.icon("folder-open-outline", theme.BACKDROP), " Open a photo…")
         self.open_button.setProperty("role", "primary")
         self.open_button.clicked.connect(open_photo.trigger)
+        self.folder_button = QPushButton(open_folder.icon(), " Open a folder…")
+        self.folder_button.clicked.connect(open_folder.trigger)
         self.sample_button = QPushButton(open_sample.icon(), " Try the sample")
         self.sample_button.clicked.connect(open_sample.trigger)
         self.recent_button = QPushButton(recent.icon(), " Recent")
@@ -23,15 +25,14 @@ class Welcome(QWidget):
         recent.menuAction().enabledChanged.connect(self.recent_button.setEnabled)
         buttons = QHBoxLayout()
         buttons.addStretch()
-        buttons.addWidget(self.open_button)
-        buttons.addWidget(self.recent_button)
-        buttons.addWidget(self.sample_button)
+        for button in (self.open_button, self.folder_button, self.recent_button, self.sample_button):
+            buttons.addWidget(button)
         buttons.addStretch()
 
         layout = QVBoxLayout(self)
         layout.setSpacing(14)
         layout.addStretch(2)
-        hint = "Drop a RAW, JPEG, PNG or TIFF file here. Your original is never changed."
+        hint = "Drop RAW, JPEG, PNG or TIFF files here, or a folder. Your originals are never changed."
         for widget in (emblem, theme.label("Rescue a shaken photo", "title"), theme.label(hint, "hint")):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         layout.addSpacing(10)

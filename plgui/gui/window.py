@@ -9,9 +9,12 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget
 
 from plgui.gui import dialogs, theme
 from plgui.gui.actions import Actions
+from plgui.gui.browser import Browser
 from plgui.gui.canvas import Canvas
+from plgui.gui.comparing import Comparing
 from plgui.gui.export_commands import ExportCommands
 from plgui.gui.file_commands import FileCommands
+from plgui.gui.handing_over import HandingOver
 from plgui.gui.images import screen_profile
 from plgui.gui.menus import add_menus, add_tool_bar
 from plgui.gui.method_menu import MethodMenu
@@ -19,12 +22,18 @@ from plgui.gui.panels.adjust_panel import AdjustPanel
 from plgui.gui.panels.frame_panel import FramePanel
 from plgui.gui.panels.shake_panel import ShakePanel
 from plgui.gui.preferences import Preferences
+from plgui.gui.state.analyst import Analyst
+from plgui.gui.state.comparison import Comparison
+from plgui.gui.state.loupe import Loupe
 from plgui.gui.state.notices import Notices
+from plgui.gui.state.pasting import Pasting
 from plgui.gui.state.picking import Picking
 from plgui.gui.state.session import Session
+from plgui.gui.state.shoot import Shoot
 from plgui.gui.state.worker import Lane
 from plgui.gui.status_bar import StatusBar
 from plgui.gui.tools import Tools
+from plgui.gui.viewport import Viewport
 from plgui.gui.welcome import Welcome
 from plgui.photo.orientation import Box
 
@@ -35,16 +44,21 @@ class MainWindow(QMainWindow):
     def __init__(self, device: str = "auto") -> None:
         super().__init__()
         self.session, self.commands, self._preferences = Session(device, self), Actions(self), Preferences()
-        self._picking = Picking(self.session)
-        self.files = FileCommands(self, self.session, self._picking, self.commands, self._preferences)
-        self.canvas, self.status = Canvas(), StatusBar(self.session.exports)
+        session, actions, preferences = self.session, self.commands, self._preferences
+        self.shoot, self.pasting, self._picking = Shoot(session.worker, self), Pasting(session), Picking(session)
+        self.analyst, self.loupe, self.comparison = Analyst(session, self.shoot), Loupe(session), Comparison(session)
+        self.files = FileCommands(
+            self, session, self.shoot, self.analyst, self.pasting, self._picking, actions, preferences
+        )
+        self.export_commands = ExportCommands(self, session, self.shoot, self.pasting, preferences)
+        self.handing_over = HandingOver(self, session, self.export_commands, actions, preferences)
+        self.canvas, self.comparing = Canvas(), Comparing(session, self.comparison)
+        self.browser, self.status = Browser(self.shoot, self.analyst, self.pasting, actions), StatusBar(session.exports)
         self.warning = theme.label(role="warning", wrap=True)
-        self.welcome = Welcome(self.commands.open, self.commands.sample, self.files.recent_menu)
-        self.panel = ShakePanel(self.session, self.commands)
-        self.sliders = AdjustPanel(self.session, self.commands.pick_grey)
-        self.frame_panel = FramePanel(self.session, self.commands)
-        self.export_commands = ExportCommands(self, self.session, self.commands.export, self._preferences)
-        self._tools = Tools(self.canvas, self.session, self._picking, self.commands, self.frame_panel)
+        self.welcome = Welcome(actions.open, actions.open_folder, actions.sample, self.files.recent_menu)
+        self.panel, self.frame_panel = ShakePanel(session, self.loupe, actions), FramePanel(session, actions)
+        self.sliders = AdjustPanel(session, actions.pick_grey)
+        self._tools = Tools(self.canvas, session, self._picking, self.loupe, actions, self.frame_panel)
         self._notices = Notices(self)
         self.method_menu = MethodMenu(self, self.session)
         self._may_close = False
@@ -54,10 +68,10 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("plgui")
         self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() * 0.94))
         self._preferences.restore_layout(self, self.splitter, self.tabs)
-        self.commands.region.setChecked(True)
         for action in self.commands.all:
             action.setEnabled(action in self.commands.without_photo)
         self._tools.show_overlays()
+        self.browser.refresh()
         self._show_status()
 
     def quit(self) -> None:
@@ -66,11 +80,11 @@ class MainWindow(QMainWindow):
         self.close()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_dropped_file(event.mimeData()) is not None)
+        event.setAccepted(bool(_dropped_files(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_file(event.mimeData()):
-            self.files.open(path)
+        if paths := _dropped_files(event.mimeData()):
+            self.files.open(*paths)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_O and not event.modifiers():
@@ -95,8 +109,8 @@ class MainWindow(QMainWindow):
             self._may_close = True
             self._preferences.save_layout(self, self.splitter, self.tabs)
             self.hide()
-            self.session.close()
-            self._notices.close()
+            for part in (self.session, self.shoot, self.analyst, self.pasting, self._notices):
+                part.close()
 
     def _lay_out(self) -> None:
         self.tabs = QTabWidget(documentMode=True)
@@ -106,26 +120,24 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.frame_panel, "Fra&me")
         self.tabs.tabBar().setExpanding(True)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=3)
-        self.splitter.addWidget(self.canvas)
+        self._pictures = QStackedWidget()
+        self._pictures.addWidget(self.canvas)
+        self._pictures.addWidget(self.comparing)
+        self.splitter.addWidget(_column(self._pictures, self.browser))
         self.splitter.addWidget(self.tabs)
         self.splitter.setStretchFactor(0, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.splitter)
-        centre = QWidget()
-        self.setCentralWidget(centre)
-        layout = QVBoxLayout(centre)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.warning)
-        layout.addWidget(self._pages, 1)
+        self.setCentralWidget(_column(self.warning, self._pages))
+        self.tabs.setEnabled(False)
         self.warning.hide()
         self.setStatusBar(self.status)
-        add_menus(self, self.commands, self.files.recent_menu, self.export_commands.menu, self.method_menu)
+        add_menus(self, self.commands, self.files.recent_menu, self.handing_over.menu, self.method_menu)
         add_tool_bar(self, self.commands)
 
     def _connect(self) -> None:
-        session, actions, viewport = self.session, self.commands, self.canvas.viewport
+        session, actions, exports = self.session, self.commands, self.export_commands
         commands = {
             actions.quit: self.close,
             actions.undo: session.undo,
@@ -133,16 +145,26 @@ class MainWindow(QMainWindow):
             actions.find: session.find_shake,
             actions.refine: session.refine,
             actions.stop: self._stop,
-            actions.fit: viewport.fit,
-            actions.actual: self.canvas.actual_size,
-            actions.closer: partial(viewport.zoom_by, ZOOM_STEP),
-            actions.farther: partial(viewport.zoom_by, 1 / ZOOM_STEP),
+            actions.export: exports.export_open,
+            actions.export_selected: lambda: exports.export_many(self.browser.strip.selected),
+            actions.export_all: lambda: exports.export_many(self.shoot.shown),
+            actions.snapshot: lambda: self._show_notice(f"{self.comparison.take_snapshot()} is taken. C compares"),
+            actions.compare: self._compare,
+            actions.fit: lambda: self._viewport.fit(),
+            actions.actual: lambda: self._viewport.actual_size(self.canvas.region),
+            actions.closer: lambda: self._viewport.zoom_by(ZOOM_STEP),
+            actions.farther: lambda: self._viewport.zoom_by(1 / ZOOM_STEP),
             actions.shortcuts: partial(dialogs.list_shortcuts, self, actions),
             actions.about: lambda: dialogs.about(self, self.status.device.text()),
         }
         for action, command in commands.items():
             action.triggered.connect(lambda _=False, command=command: command())
-        for action in (actions.draw, actions.trace, actions.next_point, actions.previous_point):
+        # No key may change a photo that is out of sight.
+        for action in set(actions.all) - actions.on_shoot - actions.without_photo - {actions.copy, actions.export}:
+            action.triggered.connect(lambda: actions.thumbnail_grid.setChecked(False))
+        for action in (*actions.tools, *actions.views.values(), actions.region):
+            action.triggered.connect(self.comparison.end)
+        for action in (actions.draw, actions.trace, actions.loupe, actions.next_point, actions.previous_point):
             action.triggered.connect(lambda: self.tabs.setCurrentWidget(self.panel))
         for action in actions.tools:
             action.toggled.connect(self._show_status)
@@ -150,13 +172,19 @@ class MainWindow(QMainWindow):
         session.status_changed.connect(self._show_status)
         session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
         session.engine_started.connect(self._show_engine)
-        session.exports.finished.connect(self._show_exported)
+        session.exports.finished.connect(lambda target: self._show_exported(target.path))
+        actions.thumbnail_grid.toggled.connect(self._show_grid)
+        self.browser.strip.chosen.connect(self._choose)
+        self.shoot.changed.connect(self._show_shoot)
+        self.comparison.changed.connect(self._show_comparison)
+        self.comparing.viewport.changed.connect(lambda *_: self._show_zoom())
+        self.handing_over.returned.connect(self._return)
         self._notices.arrived.connect(self._show_warning)
         self.files.at_the_end.connect(self._show_notice)
         session.failed.connect(self._show_failure)
         self._picking.kernel_exported.connect(self._show_exported)
-        self._picking.streak_found.connect(self.panel.show_streak)
-        viewport.changed.connect(self._show_view)
+        self.loupe.remarked.connect(self._show_notice)
+        self.canvas.viewport.changed.connect(self._show_view)
         self.canvas.region_moved.connect(session.move_region)
         self.canvas.roll_regions_moved.connect(lambda boxes: session.set_roll_regions(boxes, "Move a region"))
 
@@ -164,30 +192,83 @@ class MainWindow(QMainWindow):
         self.session.preview.use_screen(screen_profile(self.windowHandle()))
 
     def _stop(self) -> None:
-        if not self._tools.put_down():
+        if self.comparison.chosen:
+            self.comparison.end()
+        elif not self.commands.thumbnail_grid.isChecked() and not self._tools.put_down():
             self.session.stop()
+
+    @property
+    def _viewport(self) -> Viewport:
+        return self.comparing.viewport if self.comparison.chosen else self.canvas.viewport
+
+    def _compare(self) -> None:
+        if self.comparison.chosen:
+            self.comparison.end()
+        else:
+            self._tools.put_down()
+            self.comparison.begin()
+            self.comparing.viewport.follow(self.canvas.viewport, self.canvas.region)
+
+    def _show_comparison(self) -> None:
+        self.commands.compare.setChecked(comparing := bool(self.comparison.chosen))
+        self._pictures.setCurrentIndex(comparing)
+        self._show_zoom()
+        self._show_notice("Click the best one. Dragging and zooming move them all" if comparing else "")
+
+    def _show_shoot(self) -> None:
+        self.status.show_place(self.session, self.shoot)
+        self._pages.setCurrentIndex(self.session.opened is not None or len(self.shoot.photos) > 1)
+
+    def _show_grid(self, grid: bool) -> None:
+        for part in (self._pictures, self.tabs):
+            part.setVisible(not grid)
+        self.browser.strip.show_grid(grid)
+        (self.browser.strip if grid else self.canvas).setFocus()
+        self._show_status()
+
+    def _choose(self, path: Path) -> None:
+        self.commands.thumbnail_grid.setChecked(False)
+        if path != (self.session.opening or (self.session.opened and self.session.opened.path)):
+            self.files.open(path)
+
+    def _return(self) -> None:
+        """To the program that asked for the photo's file to be replaced."""
+        if (opened := self.session.opened) and self.commands.save_and_return.isEnabled():
+            self.session.autosave.then(opened.store.retire)
+        self.commands.save_and_return.setVisible(False)
+        self.close()
 
     def _show_photo(self) -> None:
         opened, actions = self.session.opened, self.commands
         assert opened is not None
+        conditional = {
+            actions.pin,
+            actions.delete_point,
+            actions.best,
+            actions.clear_protection,
+            actions.save_and_return,
+        }
         # Qt takes [*] in a title for a placeholder, unless it is doubled.
         self.setWindowTitle(f"{opened.path.name.replace('[*]', '[*][*]')} — plgui")
         self._pages.setCurrentIndex(1)
-        for action in set(actions.all) - {actions.pin, actions.delete_point, actions.best, actions.clear_protection}:
+        self.tabs.setEnabled(True)
+        for action in set(actions.all) - actions.on_shoot - conditional:
             action.setEnabled(True)
         for tool in actions.tools:
             tool.setChecked(False)
         actions.pick_grey.setEnabled(opened.photo.colours == 3)
         self._follow_screen()
         self.canvas.show_photo(opened.photo.upright_frame)
-        self.canvas.setFocus()
+        if not self.browser.strip.hasFocus():
+            self.canvas.setFocus()
         self._show_status()
 
     def _show_status(self) -> None:
         session, actions, busy = self.session, self.commands, self.session.worker.busy
         exporting = session.running_export is not None
-        stoppable = exporting or busy(Lane.OPEN, Lane.SEARCH, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
-        actions.stop.setEnabled(stoppable or actions.tool_group.checkedAction() is not None)
+        stoppable = exporting or busy(Lane.OPEN, Lane.SEARCH, Lane.TRACE, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
+        modes = actions.compare, actions.thumbnail_grid, *actions.tools
+        actions.stop.setEnabled(stoppable or any(mode.isChecked() for mode in modes))
         actions.stop.setText("&Cancel" if exporting and not session.searching else "&Stop")
         for action, verb, step in (
             (actions.undo, "Undo", session.next_undo),
@@ -199,8 +280,11 @@ class MainWindow(QMainWindow):
 
     def _show_view(self, area: Box, zoom: float) -> None:
         if self.session.opened:
-            self.status.zoom.setText(f"{zoom:.0%}")
+            self._show_zoom()
             self.session.preview.look_at(area, zoom)
+
+    def _show_zoom(self) -> None:
+        self.status.zoom.setText(f"{self._viewport.zoom:.0%}" if self.session.opened else "")
 
     def _show_engine(self, device: str, warning: str | None) -> None:
         self.status.device.setText(device)
@@ -221,5 +305,15 @@ class MainWindow(QMainWindow):
         dialogs.report(self, message)
 
 
-def _dropped_file(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+def _column(*parts: QWidget) -> QWidget:
+    """A stack of pages in it takes all the spare room."""
+    layout = QVBoxLayout(column := QWidget())
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for part in parts:
+        layout.addWidget(part, isinstance(part, QStackedWidget))
+    return column
+
+
+def _dropped_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

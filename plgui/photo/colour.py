@@ -55,6 +55,9 @@ class Space:
     def encode(self, light: Array) -> Array:
         return light.clip(0, 1) ** (1 / self.gamma) if self.gamma else srgb.encode(light)
 
+    def decode(self, values: Array) -> Array:
+        return values**self.gamma if self.gamma else srgb.decode(values)
+
 
 SPACES = {
     "srgb": Space("sRGB", (0.64, 0.33, 0.3, 0.6, 0.15, 0.06)),

@@ -1,5 +1,6 @@
 """Which files of a folder are photos."""
 
+import os
 import re
 from pathlib import Path
 
@@ -16,12 +17,14 @@ SUFFIXES = *RAW_SUFFIXES, *BITMAP_SUFFIXES
 def photos_in(folder: Path) -> list[Path]:
     """In the order of their names. Hidden files, such as those that macOS leaves on a card, are left out."""
     try:
-        named = (path for path in folder.iterdir() if path.suffix.lower()[1:] in SUFFIXES)
-        return sorted((path for path in named if not path.name.startswith(".") and not path.is_dir()), key=name_order)
+        with os.scandir(folder) as entries:
+            named = (entry for entry in entries if os.path.splitext(entry.name)[1].lower()[1:] in SUFFIXES)
+            names = [entry.name for entry in named if not entry.name.startswith(".") and not entry.is_dir()]
+        return [folder / name for name in sorted(names, key=name_order)]
     except OSError as error:
         raise PlguiError(f"Cannot read {folder}: {error.strerror}.") from error
 
 
-def name_order(path: Path) -> tuple[str, str]:
+def name_order(name: str) -> tuple[str, str]:
     """As a file manager sorts them, with 9 before 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.casefold()), path.name
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name

@@ -5,87 +5,116 @@ The process is started afresh and never forked, which would deadlock once LibRaw
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
-import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from plgui.runtime.errors import PlguiError
+from plgui.runtime.files import stamp_of
 from plgui.runtime.interruption import check_in
+from plgui.runtime.log import explained
 from plgui.runtime.weight_files import chosen_weights, using_weights
 
 if TYPE_CHECKING:
     from plgui.photo.model import Photo
 
+Item = TypeVar("Item")
+
 PATIENCE = 600
 """Seconds. The largest photo takes about a tenth of that."""
 POLL = 0.01
+LOW_PRIORITY = 5
+"""Much lower, and any other busy program would starve it."""
 
 
-class Reader:
-    """Its process starts at once, so that it is ready by the time that a photo is asked for. Close it afterwards."""
+def photo_at(path: Path) -> "Photo":
+    """`read_photo`, for a process that has no need to load the decoders itself."""
+    from plgui.photo.reading import read_photo
 
-    def __init__(self) -> None:
-        self._listener = ThreadPoolExecutor(1)
-        self._asked: tuple[Path, Future[Photo | PlguiError]] | None = None
-        self._start()
+    return read_photo(path)
+
+
+class Reader(Generic[Item]):
+    """Gets what the `task` makes of a file. The task and its result have to be picklable. Close it afterwards."""
+
+    def __init__(self, task: Callable[[Path], Item], in_background: bool = False) -> None:
+        self._task, self._in_background, self._listener = task, in_background, ThreadPoolExecutor(1)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._asked: tuple[Path, object] | None = None
+        self._answer: Future[Item | PlguiError] | None = None
+        self._waited, self._paused = 0.0, False
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        """Have the process ready by the time that a photo is asked for."""
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self._process = _spawned(self._in_background)
+            self.pause(self._paused)
+        return self._process
 
     def ask_for(self, path: Path) -> None:
         """Begin to read it, while the caller does something else."""
-        if self._asked is None or self._asked[0] != path:
-            if self._asked is not None or self._process.poll() is not None:
-                self._stop()
-                self._start()
-            self._asked = path, self._listener.submit(self._exchange, self._process, path, chosen_weights())
+        if (asked := (path, stamp_of(path))) != self._asked:
+            if self._answer and not self._answer.done():
+                self.stop()
+            answer = self._listener.submit(self._exchange, self.start(), path, chosen_weights())
+            self._asked, self._answer, self._waited = asked, answer, 0.0
 
-    def read(self, path: Path) -> "Photo":
+    def has_answered(self, seconds: float = POLL) -> bool:
+        """Waits so long for the file that was last asked for."""
+        assert self._asked and self._answer
+        if wait([self._answer], seconds).done:
+            return True
+        self._waited += seconds * (not self._paused)
+        if self._waited > PATIENCE:
+            path = self._asked[0]
+            self.stop()
+            raise PlguiError(f"Cannot read {path}: the decoder hung, so the file is probably damaged.")
+        return False
+
+    def read(self, path: Path) -> Item:
         self.ask_for(path)
-        assert self._asked is not None
-        answer, deadline = self._asked[1], time.monotonic() + PATIENCE
         try:
-            while not wait([answer], POLL).done:
+            while not self.has_answered():
                 check_in()
-                if time.monotonic() > deadline:
-                    raise PlguiError(f"Cannot read {path}: the decoder hung, so the file is probably damaged.")
-        finally:
-            if not answer.done():
-                self._stop()
-            self._asked = None
-        if isinstance(photo := answer.result(), PlguiError):
-            raise photo
-        return photo
+        except BaseException:
+            self.stop()
+            raise
+        assert self._answer
+        answer, self._asked, self._answer = self._answer.result(), None, None
+        if isinstance(answer, PlguiError):
+            raise answer
+        return answer
+
+    def pause(self, paused: bool) -> None:
+        """From any thread. Windows cannot, but there a background process gets only the time that is left over."""
+        self._paused, process = paused, self._process
+        if process and self._in_background and sys.platform != "win32":
+            process.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)
+
+    def stop(self) -> None:
+        """End the process, which frees its memory. The next question starts another."""
+        process, self._process, self._asked, self._answer = self._process, None, None, None
+        if process:
+            process.kill()
+            self._listener.submit(int).result()
+            with suppress(OSError), process:
+                pass
 
     def close(self) -> None:
-        self._stop()
+        self.stop()
         self._listener.shutdown()
 
-    def _start(self) -> None:
-        # The same modules as here, and none from the current folder, which may be a stranger's.
-        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])])
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # The decoders' own complaints would bury the one line that explains.
-            env={**os.environ, "PYTHONPATH": search_path},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-
-    def _stop(self) -> None:
-        self._process.kill()
-        self._listener.submit(int).result()
-        with suppress(OSError), self._process:
-            pass
-
-    @staticmethod
-    def _exchange(process: "subprocess.Popen[bytes]", path: Path, weights: list[Path]) -> "Photo | PlguiError":
+    def _exchange(self, process: "subprocess.Popen[bytes]", path: Path, weights: list[Path]) -> Item | PlguiError:
         assert process.stdin
         assert process.stdout
         try:
-            pickle.dump((path, weights), process.stdin)
+            pickle.dump((self._task, path, weights), process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -94,20 +123,41 @@ class Reader:
             return PlguiError(f"Cannot read {path}: the decoder crashed. The file is damaged, or memory ran out.")
 
 
+def _spawned(in_background: bool) -> "subprocess.Popen[bytes]":
+    # The same modules as here, and none from the current folder, which may be a stranger's.
+    search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])])
+    hidden, idle = (getattr(subprocess, flag, 0) for flag in ("CREATE_NO_WINDOW", "IDLE_PRIORITY_CLASS"))
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # The decoders' own complaints would bury the one line that explains.
+        env={**os.environ, "PYTHONPATH": search_path},
+        creationflags=hidden | idle * in_background,
+        # Should this process be killed, the system then ends a paused one too.
+        process_group=0 if in_background and sys.platform != "win32" else None,
+    )
+    if in_background and sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, LOW_PRIORITY)
+    return process
+
+
 def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    from plgui.photo import heif, raw, tiff  # noqa: F401
-    from plgui.photo.reading import read_photo
+    from plgui.photo import heif, raw, reading, tiff  # noqa: F401
 
     while True:  # Until the pipe is closed, and loading fails.
-        path, weights = pickle.load(sys.stdin.buffer)
+        task, path, weights = pickle.load(sys.stdin.buffer)
         try:
             with using_weights(weights):
-                pickle.dump(read_photo(path), answers, pickle.HIGHEST_PROTOCOL)
-        except PlguiError as error:
-            pickle.dump(error, answers)
+                answer = task(path)
+        except Exception as error:
+            answer = PlguiError(explained(error, str(path)))
+        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
+        del answer
 
 
 if __name__ == "__main__":

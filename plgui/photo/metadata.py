@@ -25,6 +25,12 @@ EXIF_TAGS = (
     *(Base.LensMake, Base.LensModel, Base.LensSpecification),
     *(Base.DateTimeOriginal, Base.OffsetTimeOriginal, Base.SubsecTimeOriginal, Base.DateTimeDigitized),
 )
+EXPOSURE_FORMS = {
+    Base.ExposureTime: "{:g} s",
+    Base.FNumber: "f/{:g}",
+    Base.ISOSpeedRatings: "ISO {:g}",
+    Base.FocalLength: "{:g} mm",
+}
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -145,6 +151,20 @@ def of_sidecar(photo: Path) -> Metadata:
             if (sidecar := photo.with_name(name)).is_file() and sidecar.stat().st_size <= LONGEST_XMP:
                 found = found.over(_of_xmp(sidecar.read_bytes()))
     return found
+
+
+def exposure_words(metadata: Metadata) -> list[str]:
+    """The shutter speed, aperture, ISO and focal length, where they are known, as photographers write them."""
+    words = []
+    for tag, form in EXPOSURE_FORMS.items():
+        with leniently():
+            stated = metadata.exif[tag]
+            value = float(stated[0] if isinstance(stated, tuple) else stated)
+            if value > 0:
+                words.append(
+                    f"1/{1 / value:.0f} s" if tag == Base.ExposureTime and value < 0.3 else form.format(round(value, 1))
+                )
+    return words
 
 
 def _of_exif(exif: Image.Exif) -> Metadata:

@@ -45,6 +45,8 @@ class Photo:
     """From white-balanced camera colours to linear sRGB."""
     rendered: bool = False
     """Whether the brightness has been chosen already, as in a JPEG file."""
+    curves: Array | None = None
+    """For a bitmap whose stored values can be made again from its light: each plane's light at `colour.LEVELS`."""
     alpha: Array | None = None
     """(height, width) opacity from 0 to 1, passed through to the export."""
     fingerprint: str | None = None
@@ -170,6 +172,11 @@ class Photo:
         return _warped(
             self.orientation.inverse.places(points, self.upright_frame), self.warp.sources if self.warp else None
         )
+
+    def sensor_pixel(self, x: float, y: float) -> tuple[int, int]:
+        """The nearest, for one."""
+        left, top = self.sensor_places(np.array([x, y])).round().clip(0, np.subtract(self.frame[2:], 1))
+        return int(left), int(top)
 
     def finished_places(self, points: Array) -> Array:
         """The reverse."""

@@ -39,7 +39,7 @@ def photo_of(stored: Stored) -> Photo:
     if planes in ({5} if stored.inks else {2, 4}):
         pixels, alpha = pixels[..., :-1], pixels[..., -1].astype(np.float32) / stored.white
     try:
-        samples, to_srgb = linear_light(pixels, stored)
+        samples, to_srgb, curves = linear_light(pixels, stored)
     except imagecodecs.CmsError as error:
         raise PlguiError("its colour profile is damaged") from error
     clip = max(float(samples.max()), 1.0)
@@ -47,17 +47,27 @@ def photo_of(stored: Stored) -> Photo:
     alpha = alpha if alpha is not None and alpha.min() < 1 else None
     orientation = Orientation.from_exif(stored.orientation)
     return Photo(
-        samples, noise, None, clip, orientation, to_srgb=to_srgb, rendered=True, alpha=alpha, metadata=stored.metadata
+        samples,
+        noise,
+        None,
+        clip,
+        orientation,
+        to_srgb=to_srgb,
+        rendered=True,
+        curves=curves,
+        alpha=alpha,
+        metadata=stored.metadata,
     )
 
 
-def linear_light(pixels: Array, stored: Stored) -> tuple[Array, Array]:
-    """The samples, and the matrix from their colours to sRGB."""
+def linear_light(pixels: Array, stored: Stored) -> tuple[Array, Array, Array | None]:
+    """The samples, the matrix from their colours to sRGB, and the curves, unless it took more to make the samples."""
     profile, white = stored.profile or b"", stored.white
     space, described = profile[16:20], stored.curves_and_matrix
+    tabled = stored.inks or (space == b"RGB " and b"A2B0" in profile and pixels.shape[2] == 3)
     if stored.inks and space != b"CMYK":
         pixels, white, space = (1 - pixels[..., :3] / white) * (1 - pixels[..., 3:] / white), 1, b""
-    elif stored.inks or (space == b"RGB " and b"A2B0" in profile and pixels.shape[2] == 3):
+    elif tabled:
         # Such a profile is a table, which no curves and matrix can stand for.
         deep = (pixels * np.float32(65535 / white)).clip(0, 65535).round().astype(np.uint16)
         holder = WIDEST if stored.inks else colour.space_that_holds(colour.curves_and_matrix(profile)[1])
@@ -76,4 +86,4 @@ def linear_light(pixels: Array, stored: Stored) -> tuple[Array, Array]:
         else:
             values = pixels[..., plane] / white
             samples[..., plane] = np.interp(values, LEVELS, curve) + (values - values.clip(0, 1))
-    return samples, to_srgb
+    return samples, to_srgb, None if tabled else curves

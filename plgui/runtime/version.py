@@ -1,6 +1,6 @@
 """The release, and those of the libraries beneath it."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 LIBRARIES = "torch", "numpy", "opencv-python-headless", "rawpy", "PySide6-Essentials"
 
 

@@ -30,6 +30,14 @@ def with_path(shake: Shake, points: Array) -> Shake:
     return redrawn(shake, points, angles, shake.thickness)
 
 
+def with_path_at(shake: Shake, points: Array, offset: complex) -> Shake:
+    """Likewise, so that the path is this one at the place x + iy pixels from the frame's middle."""
+    if shake.angles is None or not offset:
+        return with_path(shake, points)
+    edited = with_path(there := shake.at(offset), points)
+    return shake if edited is there else edited.at(-offset)
+
+
 def redrawn(shake: Shake, points: Array, angles: Array | None, thickness: float) -> Shake:
     """A small change to the path is a small change to the kernel: fine-tuning fades as the line moves from under it."""
     new = Shake.along(points, angles, thickness)

@@ -34,7 +34,7 @@ def read_kernel(path: Path) -> Shake:
             return Shake(kernel)
         # A crop from a picture file has that file's tone curve.
         light = np.asarray(stored, np.float32)
-        return Shake(checked_kernel(isolated(light**GAMMA if picture else light)[0]), doubt=ESTIMATE_DOUBT)
+        return Shake(checked_kernel(isolated(light**GAMMA if picture else light)), doubt=ESTIMATE_DOUBT)
     except PlguiError as error:
         raise PlguiError(f"Cannot use {path}. {error}") from error
     except (

@@ -99,12 +99,12 @@ def traced_across(
     return trajectory.centred(poses[best]), misses[best]
 
 
-def traced_at_any_size(kernel: Array) -> Array:
+def traced_at_any_size(kernel: Array, count: int = trajectory.KEY_POINTS) -> Array:
     """For a kernel that may be long, or as thick as a lamp. A thick line is reduced, or the path would zigzag."""
     line = (kernel > 0.2 * kernel.max()).astype(np.uint8)
     thickness = float(cv2.distanceTransform(np.pad(line, 1), cv2.DIST_L2, 3).max())
     factor = max(1.0, thickness / 2, (np.count_nonzero(kernel > FAINT * kernel.max()) / (0.7 * MOST_PIXELS)) ** 0.5)
-    return np.asarray(factor * traced(reduced_kernel(kernel.clip(0), factor)), np.float32)
+    return np.asarray(factor * traced(reduced_kernel(kernel.clip(0), factor), count), np.float32)
 
 
 def fitted(stroke: Array) -> Array:

@@ -107,6 +107,12 @@ def write_dng(
     )
 
 
+def add_preview(path: Path, pixels: Array) -> None:
+    """Append an sRGB picture to a DNG file, as a camera's preview."""
+    with tifffile.TiffWriter(path, append="force") as tiff:
+        tiff.write(pixels, subfiletype=1, photometric="rgb", metadata=None)
+
+
 def _counts(light: Array, camera: Camera, rng: np.random.Generator) -> Array:
     colours = repeated(camera.tile, light.shape[:2])
     mean = np.take_along_axis(light * NEUTRAL, colours[..., None], axis=2)[..., 0].clip(0) * camera.photons

@@ -58,9 +58,9 @@ def window(launch):
 
 
 @pytest.fixture
-def editing(qtbot, window, shot):
+def editing(qtbot, window, shot, tmp_path_factory):
     """The window at rest on a small photo whose saved edits hold the true path, so that no search has to run."""
-    path = shot.path.with_name("small.dng")
+    path = tmp_path_factory.mktemp("editing") / "small.dng"
     write_dng(path, shaken(shot.scene, shot.kernel)[:256, 100:420], Camera(400), np.random.default_rng(0))
     photo = read_photo(path)
     Store(path, Identity.of(path, photo), photo.frame).save(Edits(Box(20, 20, 200, 200), Shake.along(PATH)))

@@ -6,12 +6,15 @@ from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QToolButton
 
+from plgui.gui.export_dialog import ExportDialog
+from plgui.photo.orientation import Box
+
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 120_000
 
 
 def wait_until_idle(qtbot, window):
-    qtbot.waitUntil(lambda: not window.session.busy, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: not (window.session.busy or window.comparison.busy), timeout=PATIENCE)
 
 
 def open_and_settle(qtbot, window, path):
@@ -67,6 +70,28 @@ def type_file_name(window, path):
     name = showing(window, QFileDialog).findChild(QLineEdit, "fileNameEdit")
     name.setText(str(path))
     QTest.keyClick(name, Qt.Key.Key_Return)
+
+
+def export_as(window, path):
+    """Fill in the export dialog that is on show, and press Enter."""
+    dialog = showing(window, ExportDialog)
+    dialog.folder.setText(str(path.parent))
+    dialog.name.setText(path.name)
+    QTest.keyClick(dialog.name, Qt.Key.Key_Return)
+    return dialog
+
+
+def choose(box, text):
+    """With the keyboard, the entry of a combo box that starts with this text."""
+    row = box.findText(text, Qt.MatchFlag.MatchStartsWith)
+    assert row >= 0
+    while box.currentIndex() != row:
+        QTest.keyClick(box, Qt.Key.Key_Down if box.currentIndex() < row else Qt.Key.Key_Up)
+
+
+def at_pixel(window, x, y):
+    """Where a pixel of the picture is on the canvas."""
+    return window.canvas.viewport.to_widget(Box(x, y, 1, 1)).center().toPoint()
 
 
 def answer(window, text):

@@ -24,7 +24,7 @@ def framing(qtbot, window, shot):
     Store(path, Identity.of(path, photo), photo.frame).save(Edits(Box(20, 20, 100, 100), Shake.along(PATH)))
     open_and_settle(qtbot, window, path)
     QTest.mouseClick(window.tabs.tabBar(), LEFT, pos=window.tabs.tabBar().tabRect(2).center())
-    press(window, "Ctrl+1", "R")
+    press(window, "Ctrl+1")
     wait_until_idle(qtbot, window)
     return window
 

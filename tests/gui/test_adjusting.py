@@ -12,7 +12,7 @@ from plgui.photo.orientation import Box
 @pytest.fixture
 def adjusting(qtbot, editing):
     QTest.mouseClick(editing.tabs.tabBar(), LEFT, pos=editing.tabs.tabBar().tabRect(1).center())
-    press(editing, "Ctrl+1", "R")
+    press(editing, "Ctrl+1")
     wait_until_idle(qtbot, editing)
     return editing
 

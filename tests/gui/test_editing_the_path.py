@@ -4,18 +4,19 @@ import pytest
 from gestures import (
     LEFT,
     PATIENCE,
-    answer,
     click,
     drag,
     drag_key_point,
     open_and_settle,
     place_of,
     press,
+    showing,
     wait_until_idle,
 )
-from helpers import PATH, captured, grey_scene, scene
+from helpers import PATH, captured, distance, grey_scene, scene
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
 
 from plgui.estimate.progress import TIE
 from plgui.photo import srgb
@@ -23,13 +24,6 @@ from plgui.photo.orientation import Box
 from plgui.shake import trajectory
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, write_dng
-
-
-def distance(path, other, place=trajectory.centred):
-    """The furthest that either curve strays from the other."""
-    first, second = (trajectory.curve(place(points)) for points in (path, other))
-    gaps = np.linalg.norm(first[:, None] - second, axis=2)
-    return max(gaps.min(0).max(), gaps.min(1).max())
 
 
 def test_one_drag_is_one_step_to_undo_and_redo(editing):
@@ -139,7 +133,9 @@ def test_a_click_on_a_streak_proposes_its_path(qtbot, window, tmp_path, orientat
     assert window.panel.editor.streak.width() > trajectory.extent(path)
     traced = window.session.shake
     trace(560, 360)
-    assert "No streak" in answer(window, "OK")
+    assert "No streak" in window.status.stage.text()
+    assert window.commands.trace.isChecked()
+    assert showing(window, QMessageBox) is None
     assert window.session.shake is traced
     QTest.mouseClick(window.panel.hide_streak, LEFT)
     assert window.panel.editor.streak is None

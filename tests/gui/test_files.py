@@ -5,8 +5,9 @@ from gestures import (
     PATIENCE,
     answer,
     click,
+    export_as,
     open_and_settle,
-    type_file_name,
+    showing,
     wait_until_idle,
 )
 from helpers import MARKUP, read_png
@@ -61,10 +62,10 @@ def test_a_bad_file_leaves_the_open_photo_as_it_was(qtbot, window, shot, tmp_pat
 def test_export_asks_before_replacing_a_file(qtbot, window, shot, tmp_path):
     open_only(qtbot, window, shot.path)
     (tmp_path / "out.png").write_text("precious")
+    click(window, window.commands.export)
     for choice in ("Cancel", "Replace"):
         assert (tmp_path / "out.png").read_text() == "precious"
-        click(window, window.commands.export)
-        type_file_name(window, tmp_path / "out")
+        export_as(window, tmp_path / "out")
         answer(window, choice)
         wait_until_idle(qtbot, window)
     assert read_png(tmp_path / "out.png").shape == shot.scene.shape
@@ -75,8 +76,12 @@ def test_export_never_replaces_the_original(qtbot, window, tmp_path):
     original = (tmp_path / "photo.png").read_bytes()
     open_only(qtbot, window, tmp_path / "photo.png")
     click(window, window.commands.export)
-    type_file_name(window, tmp_path / "photo.png")
-    answer(window, "Replace")
+    dialog = export_as(window, tmp_path / "photo.png")
+    assert "original photo" in dialog.message.text()
+    assert not dialog.export.isEnabled()
+    assert showing(window, QMessageBox) is None
+    dialog.reject()
+    window.session.export(tmp_path / "photo.png")
     wait_until_idle(qtbot, window)
     assert "original photo" in answer(window, "OK")
     assert (tmp_path / "photo.png").read_bytes() == original
@@ -85,7 +90,7 @@ def test_export_never_replaces_the_original(qtbot, window, tmp_path):
 def test_a_cancelled_export_leaves_no_file(qtbot, window, shot, tmp_path):
     open_only(qtbot, window, shot.path)
     click(window, window.commands.export)
-    type_file_name(window, tmp_path / "out.png")
+    export_as(window, tmp_path / "out.png")
     assert window.status.progress.isVisible()
     click(window, window.commands.stop)
     wait_until_idle(qtbot, window)
@@ -98,7 +103,7 @@ def test_the_window_says_when_a_gpu_is_going_unused(qtbot, window, monkeypatch):
     assert not window.warning.isVisible()
     monkeypatch.setattr(shutil, "which", lambda name: name)
     monkeypatch.setattr(device, "_cuda_problem", lambda: "the driver is too old")
-    monkeypatch.setattr(window.session, "_device", "auto")
+    monkeypatch.setattr(window.session, "device", "auto")
     window.session.start_engine()
     wait_until_idle(qtbot, window)
     assert window.warning.isVisible()

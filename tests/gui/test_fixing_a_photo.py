@@ -4,6 +4,7 @@ from gestures import (
     PATIENCE,
     click,
     drag_key_point,
+    export_as,
     on_screen,
     open_and_settle,
     press,
@@ -54,14 +55,14 @@ def test_open_drag_refine_and_export(qtbot, window, shot, tmp_path):
     assert plot.points[-1][1] < dragged_loss
 
     click(window, window.commands.export)
-    type_file_name(window, tmp_path / "sharp")
+    export_as(window, tmp_path / "sharp")
     wait_until_idle(qtbot, window)
     development, photo = session.preview.development, session.opened.photo
     exported = read_png(tmp_path / "sharp.png")
     neutral = shot.scene / photo.white_balance
     truth, before = (development.display(x, np.uint16) / 65535 for x in (neutral, photo.interpolated(photo.frame)))
     assert psnr(exported, truth) > psnr(before, truth) + 4
-    press(window, "Ctrl+1", "R")
+    press(window, "Ctrl+1")
     wait_until_idle(qtbot, window)
     np.testing.assert_allclose(on_screen(window) / 255, exported, atol=0.51 / 255)
     assert "sharp.png" in window.status.stage.text()

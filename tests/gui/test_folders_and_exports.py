@@ -2,14 +2,25 @@ import os
 import signal
 
 import numpy as np
-from gestures import PATIENCE, answer, click, open_and_settle, type_file_name, wait_until_idle
+from gestures import (
+    PATIENCE,
+    answer,
+    choose,
+    click,
+    export_as,
+    open_and_settle,
+    showing,
+    wait_until_idle,
+)
 from helpers import read_png
 from PIL import Image
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from skimage import data
 
 from plgui.estimate import published
 from plgui.estimate.method import Method
+from plgui.gui.export_dialog import ExportDialog
 from plgui.restore import fallback
 
 
@@ -61,14 +72,17 @@ def test_exports_queue_up_and_keep_the_picture_that_was_asked_for(qtbot, editing
 def test_the_dialog_chooses_the_kind_and_the_location_is_left_out_unless_asked_for(qtbot, window, tmp_path):
     open_and_settle(qtbot, window, card(tmp_path, "a.jpg") / "a.jpg")
     click(window, window.commands.export)
-    window.findChild(QFileDialog).selectNameFilter("JPEG (*.jpg *.jpeg)")
-    type_file_name(window, tmp_path / "private")
+    choose(showing(window, ExportDialog).kind, "JPEG")
+    export_as(window, tmp_path / "private")
     wait_until_idle(qtbot, window)
-    window.export_commands.location.trigger()
     click(window, window.commands.export)
-    type_file_name(window, tmp_path / "placed")
+    QTest.keyClick(showing(window, ExportDialog).location, Qt.Key.Key_Space)
+    export_as(window, tmp_path / "placed")
+    click(window, window.commands.export)
+    export_as(window, tmp_path / "next")
     wait_until_idle(qtbot, window)
-    assert [0x8825 in Image.open(tmp_path / name).getexif() for name in ("private.jpg", "placed.jpg")] == [False, True]
+    located = [0x8825 in Image.open(tmp_path / f"{name}.jpg").getexif() for name in ("private", "placed", "next")]
+    assert located == [False, True, False]
 
 
 def test_a_decoders_crash_costs_no_edits(qtbot, editing, tmp_path):

@@ -2,7 +2,16 @@ import shutil
 
 import numpy as np
 import pytest
-from gestures import PATIENCE, answer, drag_key_point, open_and_settle, press, type_file_name, wait_until_idle
+from gestures import (
+    PATIENCE,
+    answer,
+    drag_key_point,
+    export_as,
+    open_and_settle,
+    press,
+    type_file_name,
+    wait_until_idle,
+)
 from helpers import MARKUP, read_png
 
 from plgui.cli import main
@@ -20,7 +29,7 @@ def test_reopening_restores_the_edits_and_the_command_line_gives_the_same_pictur
     press(first, "Shift+Left", "N", "P")
     first.session.adjust("Sliders", exposure=0.5, warmth=0.3, tint=-0.1, strength=0.9, noise_reduction=1.2, grain=0.2)
     press(first, "Ctrl+E")
-    type_file_name(first, tmp_path / "window.png")
+    export_as(first, tmp_path / "window.png")
     wait_until_idle(qtbot, first)
     before = first.session.edits
     assert first.close()
@@ -63,14 +72,14 @@ def test_a_search_that_was_cut_short_by_closing_is_run_again(qtbot, launch, wind
 def test_an_edit_file_that_cannot_be_used_is_named_and_left_alone(qtbot, editing, shot, cause):
     text, place = edit_file(editing).read_text(), shot.path.with_name("shaken.dng.plgui.json")
     place.write_text({"damaged": text[:90], "newer": text.replace('"version": 5', '"version": 6')}.get(cause, text))
-    before = place.read_bytes()
+    before, other = place.read_bytes(), editing.session.opened.path
     for visit in range(2):
         with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):
             editing.files.open(shot.path)
         assert cause in answer(editing, "OK")
         assert editing.session.edits.adjustments.grain == visit / 2, "the new edits are kept elsewhere"
         editing.session.adjust("Grain", grain=0.5)
-        open_and_settle(qtbot, editing, shot.path.with_name("small.dng"))
+        open_and_settle(qtbot, editing, other)
     assert place.read_bytes() == before
 
 

@@ -34,6 +34,7 @@ def test_moving_the_region_starts_the_plot_again(qtbot, window, shot, tmp_path):
     with qtbot.waitSignal(window.session.photo_opened, timeout=60_000):
         window.files.open(tmp_path / "wide.dng")
     click(window, window.commands.stop)
+    press(window, "R")
     canvas, before = window.canvas, window.session.region
     towards_middle = 60 if before.middle.real < 768 else -60
     drag(canvas, canvas.viewport.to_widget(before).center().toPoint(), (towards_middle, 0))
@@ -54,7 +55,7 @@ def roughness(picture):
 
 
 def test_each_view_shows_what_it_says(qtbot, editing, shot):
-    result = shown(qtbot, editing, "Ctrl+1", "R")
+    result = shown(qtbot, editing, "Ctrl+1")
     original, denoised, split = (shown(qtbot, editing, key) for key in "243")
     photo, development = editing.session.opened.photo, editing.session.preview.development
     assert editing.status.zoom.text() == "100%"
@@ -70,14 +71,14 @@ def test_each_view_shows_what_it_says(qtbot, editing, shot):
 
 
 def test_the_residual_is_plain_noise_only_for_the_right_path(qtbot, editing):
-    right, wrong = shown(qtbot, editing, "Ctrl+1", "R", "5"), shown(qtbot, editing, *["."] * 12)
+    right, wrong = shown(qtbot, editing, "Ctrl+1", "5"), shown(qtbot, editing, *["."] * 12)
     assert right.mean() == pytest.approx(128, abs=3)
     assert right.std() == pytest.approx(22, rel=0.2)
     assert wrong.std() > 1.1 * right.std()
 
 
 def test_holding_a_key_flashes_the_original(qtbot, editing):
-    original, result = shown(qtbot, editing, "Ctrl+1", "R", "2"), shown(qtbot, editing, "1")
+    original, result = shown(qtbot, editing, "Ctrl+1", "2"), shown(qtbot, editing, "1")
     QTest.keyPress(editing.canvas, Qt.Key.Key_O)
     np.testing.assert_array_equal(shown(qtbot, editing), original)
     QTest.keyRelease(editing.canvas, Qt.Key.Key_O)
@@ -97,7 +98,7 @@ def test_a_zoomed_out_view_is_averaged(qtbot, window, tmp_path):
 
 
 def test_a_drag_is_drafted_at_once_and_the_draft_is_like_the_result(qtbot, editing, monkeypatch):
-    original, result = shown(qtbot, editing, "Ctrl+1", "R", "2"), shown(qtbot, editing, "1")
+    original, result = shown(qtbot, editing, "Ctrl+1", "2"), shown(qtbot, editing, "1")
     monkeypatch.setattr(preview.Preview, "_request_solver", lambda self: None)
     drag_key_point(editing, 3, (4, 0), release=False)
     draft = shown(qtbot, editing)

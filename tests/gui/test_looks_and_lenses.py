@@ -1,6 +1,6 @@
 import dng
 import numpy as np
-from gestures import LEFT, on_screen, open_and_settle, press, type_file_name, wait_until_idle
+from gestures import LEFT, export_as, on_screen, open_and_settle, press, wait_until_idle
 from helpers import read_png, scene
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColorSpace, QSurfaceFormat
@@ -20,7 +20,7 @@ def show(qtbot, window, path, light, **tags):
     photo = read_photo(path)
     Store.of(path, photo).save(Edits(photo.frame, STEADY))
     open_and_settle(qtbot, window, path)
-    press(window, "Ctrl+1", "R")
+    press(window, "Ctrl+1")
     wait_until_idle(qtbot, window)
 
 
@@ -47,7 +47,7 @@ def test_a_corrected_lens_is_shown_as_exported_and_the_brush_lands_where_it_is_p
     tags = {"OpcodeList3": dng.opcode_list(dng.warp((1, -0.2, 0, 0, 0, 0))), "Orientation": ("H", 1, 6)}
     show(qtbot, window, tmp_path / "a.dng", 0.5 * scene("coffee")[:192, 150:438], **tags)
     press(window, "Ctrl+E")
-    type_file_name(window, tmp_path / "a.png")
+    export_as(window, tmp_path / "a.png")
     wait_until_idle(qtbot, window)
     np.testing.assert_allclose(on_screen(window), 255 * read_png(tmp_path / "a.png"), atol=1.1)
 

@@ -2,11 +2,13 @@
 
 import random
 
+import gestures
 import numpy as np
 import pytest
 import torch
 from gestures import LEFT, drag_key_point, on_screen, open_and_settle, press, showing, wait_until_idle
 from helpers import PATH, read_png, scene
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
@@ -17,6 +19,7 @@ from plgui.training.shots import Camera, shaken, write_dng
 
 KEYS = (
     "Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+R Ctrl+F Ctrl+B Esc N P A Del H ] . Left Shift+Down 1 2 3 4 5 Ctrl+0 Ctrl+1 D M E Return"
+    " L T S C C R Ctrl+G Ctrl+C Ctrl+V Ctrl+A Ctrl+Right Ctrl+Left"
 )
 
 
@@ -41,13 +44,26 @@ def test_storm(qtbot, launch, tmp_path, seed):
         slider = rng.choice([*window.sliders.rows.values(), window.panel.thickness, window.frame_panel.roll]).slider
         slider.setValue(rng.randint(slider.minimum(), slider.maximum()))
 
+    def touch_the_photo():
+        widget = rng.choice(window.comparing.panes[:2]) if window.comparison.chosen else window.canvas
+        start = QPoint(rng.randrange(widget.width()), rng.randrange(widget.height()))
+        gestures.drag(widget, start, rng.choice([(0, 0), (rng.randint(-60, 60), rng.randint(-60, 60))]))
+
+    def browse():
+        strip, browser = window.browser.strip, window.browser
+        QTest.keyClick(rng.choice([browser.groups, browser.orders]), rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
+        QTest.mouseClick(strip.viewport(), LEFT, pos=strip.visualRect(strip.index_of(rng.choice(photos))).center())
+        rng.choice([window.commands.analyse, window.commands.undo_paste]).trigger()
+
     actions = {
+        touch_the_photo: 4,
+        browse: 1,
         lambda: window.files.open(rng.choice(photos)): 2,
         relaunch: 1,
         drag: 5,
         slide: 3,
         lambda: QTest.mouseRelease(window.panel.editor, LEFT): 2,
-        lambda: press(window, rng.choice(KEYS.split())): 22,
+        lambda: press(window, rng.choice(KEYS.split())): 28,
         lambda: window.session.export(tmp_path / "out.png"): 2,
     }
     for _ in range(130):
@@ -62,7 +78,9 @@ def test_storm(qtbot, launch, tmp_path, seed):
     wait_until_idle(qtbot, window)
     if window.commands.tool_group.checkedAction():
         press(window, "Esc")
-    press(window, "1", "Ctrl+1", "R")
+    window.loupe.put_away()
+    press(window, *["R"] * window.commands.region.isChecked())
+    press(window, "1", "Ctrl+1")
     wait_until_idle(qtbot, window)
     edits, photo = window.session.edits, window.session.opened.photo
     scene_now = restore(photo, window.session.shake, photo.frame, torch.device("cpu"), edits.adjustments)

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from plgui.gui import images, theme
+from plgui.gui.state.loupe import Spot
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.model import MAX_KERNEL_SIDE
@@ -29,6 +30,7 @@ class KernelView(QWidget):
         self.stroke: list[Array] | None = None
         """The line being drawn by hand, in place of the path."""
         self.streak: QImage | None = None
+        self._streak_middle = np.zeros(2)
         self.held_still, self.in_use = False, False
         self._centre, self._span, self._zoomed = np.zeros(2), LEAST_SPAN, False
         self.setMinimumSize(240, 170)
@@ -46,10 +48,11 @@ class KernelView(QWidget):
             self._frame_path()
         self.update()
 
-    def show_streak(self, light: Array | None) -> None:
-        """A piece of the photo to lay behind the path, centred on the origin."""
-        self.streak = None if light is None else images.image_of_kernel(light - np.median(light))
-        self._zoomed = False
+    def show_streak(self, spot: Spot | None) -> None:
+        """A piece of the photo to lay behind the path."""
+        self.streak, self._zoomed = None if spot is None else images.image_of_kernel(spot.light), False
+        if spot:
+            self._centre, self._streak_middle, self._span = spot.origin, spot.origin, len(spot.light)
         self._frame_path()
         self.update()
 
@@ -90,7 +93,7 @@ class KernelView(QWidget):
             path = trajectory.curve(self.key_points)
             if self.streak:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                self._draw_image(painter, self.streak, np.zeros(2))
+                self._draw_image(painter, self.streak, self._streak_middle)
             elif self.stroke is None and self.kernel.size > 1:
                 self._draw_image(painter, images.image_of_kernel(self.kernel), path.mean(0))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -11,11 +11,11 @@ from plgui.estimate.progress import Stage
 from plgui.gui import theme
 
 STYLES = {
-    Stage.INITIALIZE: ("Start", theme.VIOLET, "o", "●"),
-    Stage.SEARCH: ("Search", theme.BLUE, "o", "●"),
-    Stage.FINE_TUNE: ("Tune", theme.GREEN, "o", "●"),
+    Stage.INITIALIZE: ("Guess", theme.VIOLET, "o", "●"),
+    Stage.SEARCH: ("Path", theme.BLUE, "o", "●"),
+    Stage.FINE_TUNE: ("Detail", theme.GREEN, "o", "●"),
     Stage.ROLL: ("Roll", theme.TEXT, "o", "●"),
-    None: ("Edit", theme.ACCENT, "d", "◆"),
+    None: ("Yours", theme.ACCENT, "d", "◆"),
 }
 WILD = 3.0
 """A value that is this many times further from the best than the median is, is drawn at the edge."""
@@ -76,7 +76,9 @@ class Curve(pg.PlotWidget):  # type: ignore[misc]
 class Plots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.losses = Curve("Reblurring loss", ".3f", True, 0.01, "What the search's steps go down, in the region")
+        self.losses = Curve(
+            "Misfit", ".3f", True, 0.01, "The reblurring loss: how far the result, shaken again, is from the photo"
+        )
         self.gains = Curve("Expected gain, dB", "+.1f", False, 2.0, "How much better each path makes the whole photo")
         curves, legend = QHBoxLayout(), QHBoxLayout()
         curves.setSpacing(2)

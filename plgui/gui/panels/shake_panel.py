@@ -14,8 +14,8 @@ from plgui.gui.actions import Actions
 from plgui.gui.panels.path_editor import PathEditor
 from plgui.gui.panels.score_board import ScoreBoard
 from plgui.gui.panels.slider_row import SliderRow
+from plgui.gui.state.loupe import Loupe
 from plgui.gui.state.session import Session
-from plgui.runtime.arrays import Array
 from plgui.shake.editing import with_thickness
 from plgui.shake.model import THICKEST, THINNEST
 from plgui.shake.renderer import THICKNESS
@@ -29,12 +29,12 @@ ADVICE = {
 
 
 class ShakePanel(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, loupe: Loupe, actions: Actions) -> None:
         super().__init__()
-        self._session, self._actions = session, actions
+        self._session, self._loupe, self._actions = session, loupe, actions
         self.editor, self.board = PathEditor(), ScoreBoard(session, actions.best)
         self.editor.addActions([*actions.on_points, *actions.on_path])
-        self.hide_streak = theme.button(QAction(theme.icon("close"), "Hide the streak", self))
+        self.hide_streak = theme.button(QAction(theme.icon("close"), "Put the loupe away", self))
         self.hide_streak.setParent(self.editor)
         self.hide_streak.setProperty("role", "button")
         self.hide_streak.move(6, 6)
@@ -47,8 +47,8 @@ class ShakePanel(QWidget):
         )
         tools, buttons = QHBoxLayout(), QHBoxLayout()
         tools.setSpacing(2)
-        for action in (actions.draw, actions.trace):
-            tools.addWidget(theme.button(action))
+        for action in (actions.draw, actions.trace, actions.loupe):
+            tools.addWidget(theme.button(action, text=action is not actions.loupe))
         actions.trace.setIconText("Trace")
         tools.addStretch()
         for action in (*actions.on_points, actions.half_turn):
@@ -66,11 +66,7 @@ class ShakePanel(QWidget):
         layout.addLayout(buttons)
         layout.addWidget(self.board, 2)
         self._connect()
-        self.show_streak(None)
-
-    def show_streak(self, light: Array | None) -> None:
-        self.editor.show_streak(light)
-        self.hide_streak.setVisible(light is not None)
+        self.hide_streak.hide()
 
     def _connect(self) -> None:
         session, actions, editor = self._session, self._actions, self.editor
@@ -85,34 +81,37 @@ class ShakePanel(QWidget):
             actions.turn_right: partial(editor.transform, TURN, "Rotate the path"),
             actions.enlarge: partial(editor.transform, GROWTH, "Scale the path"),
             actions.shrink: partial(editor.transform, 1 / GROWTH, "Scale the path"),
-            actions.find: partial(self.show_streak, None),
+            actions.find: self._loupe.put_away,
         }
         for action, command in commands.items():
             action.triggered.connect(lambda _=False, command=command: command())
         actions.draw.toggled.connect(editor.set_drawing)
         editor.drawn.connect(partial(actions.draw.setChecked, False))
-        editor.edited.connect(session.edit_path)
+        editor.edited.connect(self._loupe.edit_path)
+        self._loupe.changed.connect(self._show_spot)
         editor.selection_changed.connect(self._show_selection)
-        self.hide_streak.clicked.connect(lambda: self.show_streak(None))
+        self.hide_streak.clicked.connect(self._loupe.put_away)
         self.thickness.moved.connect(self._set_thickness)
         self.thickness.released.connect(lambda: session.edit_shake(session.shake, "Change the thickness"))
         self.thickness.reset_asked.connect(lambda: self._set_thickness(THICKNESS, True))
         session.gesture_ended.connect(editor.let_go)
-        session.photo_opened.connect(self._show_photo)
+        session.photo_opened.connect(lambda: editor.select(None))
         session.edits_changed.connect(self._show_shake)
         session.status_changed.connect(self._show_verdict)
 
     def _set_thickness(self, thickness: float, finished: bool) -> None:
         self._session.edit_shake(with_thickness(self._session.shake, thickness), "Change the thickness", finished)
 
-    def _show_photo(self) -> None:
-        self.editor.select(None)
-        self.show_streak(None)
+    def _show_spot(self) -> None:
+        self._show_shake()
+        self.editor.show_streak(self._loupe.spot)
+        self.hide_streak.setVisible(self._loupe.spot is not None)
 
     def _show_shake(self) -> None:
-        session, shake = self._session, self._session.shake
-        kernel = session.turn.image(shake.kernel)
-        self.editor.show_shake(kernel, session.key_points, session.edits.pinned, in_use=shake.key_points is not None)
+        loupe, shake = self._loupe, self._session.shake
+        self.editor.show_shake(
+            loupe.kernel, loupe.key_points, self._session.edits.pinned, in_use=shake.key_points is not None
+        )
         self.thickness.show_value(shake.thickness, f"{shake.thickness:.2f} px", shake.thickness != THICKNESS)
         self._show_selection()
 

@@ -1,5 +1,6 @@
 """Saving each step as it is made, away from the interface's thread, because a disk may be slow."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from PySide6.QtCore import QObject, Signal
@@ -30,6 +31,10 @@ class Autosave(QObject):
         if self._latest:
             self._latest.cancel()
         self._latest = self._writer.submit(self._write, edits)
+
+    def then(self, work: Callable[[], object]) -> None:
+        """Other work on edit files, in turn with the saves."""
+        self._writer.submit(work)
 
     def wait(self) -> None:
         self._writer.submit(int).result()

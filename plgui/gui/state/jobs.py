@@ -4,11 +4,12 @@ The engine is imported inside the jobs that use it, so that torch loads on a wor
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from plgui.analysis import Analysis, analysing
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
 from plgui.edits.store import Store
@@ -16,16 +17,19 @@ from plgui.estimate.progress import Candidate, Progress
 from plgui.estimate.region import choose_region
 from plgui.export.options import Target
 from plgui.gui.state.patch import Patch
-from plgui.photo.isolation import Reader
+from plgui.photo.isolation import Reader, photo_at
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import data_folder
 from plgui.runtime.loading import load_torch
 from plgui.shake.model import Shake
 
 OVERVIEW_SIDE = 1500
 Item = TypeVar("Item")
+Identified = tuple[Store, Edits]
+"""Where a photo's edits are kept, and those that it starts with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +52,39 @@ def once(work: Callable[[], Item]) -> Iterator[Item]:
     yield work()
 
 
-def open_photo(path: Path, reader: Reader, earlier_saved: Callable[[], None]) -> Iterator[Opened]:
-    photo = reader.read(path)
-    factor = photo.cell * max(1, round(max(photo.frame[2:]) / OVERVIEW_SIDE / photo.cell))
-    overview = Patch.of(photo, photo.frame, photo.unshaded(photo.reduced(min(factor, *photo.frame[2:])), photo.frame))
-    store = Store.of(path, photo)
+def attempt(work: Callable[..., Item], *arguments: object) -> Iterator[Item | PlguiError]:
+    """For work whose failure is its owner's to show."""
+    try:
+        outcome: Item | PlguiError = work(*arguments)
+    except PlguiError as error:
+        outcome = error
+    yield outcome
+
+
+def overview_of(photo: Photo, side: int) -> Patch:
+    factor = photo.cell * max(1, round(max(photo.frame[2:]) / side / photo.cell))
+    return Patch.of(photo, photo.frame, photo.unshaded(photo.reduced(min(factor, *photo.frame[2:])), photo.frame))
+
+
+def decoded(path: Path) -> Opened:
+    """All that does not depend on saved edits. It runs in the reader's process, and can be done ahead of time."""
+    photo = photo_at(path)
+    overview, store = overview_of(photo, OVERVIEW_SIDE), Store.of(path, photo)
+    return Opened(path, Development.of(photo), overview, store, Edits(choose_region(photo)), None)
+
+
+def identified(path: Path) -> Identified:
+    """Also in a reader's process."""
+    photo = photo_at(path)
+    return Store.of(path, photo), Edits(choose_region(photo))
+
+
+def opened(path: Path, reader: Reader[Opened], earlier_saved: Callable[[], None]) -> Opened:
+    fresh = reader.read(path)
     earlier_saved()
-    edits, problem = store.load()
+    edits, problem = fresh.store.load()
     problem = problem and f"{problem} That file is left as it is, and your edits are kept in {data_folder()}."
-    yield Opened(path, Development.of(photo), overview, store, edits or Edits(choose_region(photo)), problem)
+    return replace(fresh, edits=edits or fresh.edits, problem=problem)
 
 
 def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
@@ -95,7 +123,31 @@ def export(
     development: Development, shake: Shake, target: Target, device: str, finished: Mapping[Box, Array]
 ) -> Iterator[float]:
     from plgui import pipeline
+    from plgui.export.in_place import Replacement
     from plgui.export.writing import Export
     from plgui.runtime.device import choose_device
 
-    yield from pipeline.exported(development, shake, Export(development, target), choose_device(device), finished)
+    writer = (
+        Replacement(development, target.path, target.in_place_of) if target.in_place_of else Export(development, target)
+    )
+    yield from pipeline.exported(development, shake, writer, choose_device(device), finished)
+
+
+def export_saved(
+    reader: Reader[Photo], edits_saved: Callable[[], None], device: str, target: Target, adjustments: Mapping[str, Any]
+) -> Iterator[float | Analysis]:
+    """A photo that is not open. If it has no shake yet, it is analysed first."""
+    assert target.source is not None
+    reader.ask_for(target.source)
+    while not reader.has_answered():
+        yield 0.0
+    photo = reader.read(target.source)
+    edits_saved()
+    edits = Store.of(target.source, photo).load_or_refuse()
+    if edits is None or edits.shake is None:
+        for step in analysing(target.source, photo, device):
+            edits = step.after if isinstance(step, Analysis) else edits
+            yield step if isinstance(step, Analysis) else 0.0
+    assert edits is not None and edits.shake is not None
+    development = Development.of(photo, replace(edits.adjustments, **adjustments))
+    yield from export(development, edits.shake, target, device, {})

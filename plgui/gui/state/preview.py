@@ -1,6 +1,5 @@
 """Keeping the picture on screen up to date. After any change, `_update` works out afresh what is most wanted."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,6 @@ from plgui.shake.model import STEADY, Shake
 
 DETAIL_ZOOM = 0.35
 """Above this zoom the overview and a reduced proof are too coarse, and tiles are made."""
-PROOF_PIXELS = 1_400_000
 BACKDROP_SIDE = 400
 REST = 150
 """Milliseconds without a change, in mid-drag, after which the solver starts. Sooner would slow the drafts."""
@@ -48,7 +46,7 @@ class Preview(QObject):
         self._worker, self._device = worker, device
         self._opened: Opened | None = None
         self.view, self.engine_ready, self._tinted = View.RESULT, False, False
-        self._screen: bytes | None = None
+        self.screen: bytes | None = None
         self.frames: dict[str, Frame] = {}
         """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
         self._rest = QTimer(self, singleShot=True, interval=REST)
@@ -123,8 +121,8 @@ class Preview(QObject):
             self._update()
 
     def use_screen(self, profile: bytes | None) -> None:
-        if profile != self._screen:
-            self._screen = profile
+        if profile != self.screen:
+            self.screen = profile
             self._update()
 
     def start_drafting(self) -> None:
@@ -147,7 +145,7 @@ class Preview(QObject):
         assert self._opened is not None
         original, frame = (self._opened.overview, *self._original.values()), self._opened.photo.upright_frame
         patches, photo = (*original, *self._layer().patches), self._opened.photo
-        shown = Order(patches, self._area, min(self._zoom, 1), self.development, self._tinted, photo, self._screen)
+        shown = Order(patches, self._area, min(self._zoom, 1), self.development, self._tinted, photo, self.screen)
         if self.view is View.ORIGINAL:
             shown = shown._replace(patches=original)
         elif self.view is View.RESIDUAL:
@@ -175,7 +173,7 @@ class Preview(QObject):
         layer, recipe = self.result, self.result.recipe
         shown = self.engine_ready and self.view in {View.RESULT, View.SPLIT} and layer.untouched
         if shown and layer.drafted is not recipe and not self._worker.busy(Lane.DRAFT, Lane.ORIGINAL):
-            layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor())
+            layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor)
             patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
             photo = self._opened.photo
             base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), min(self._zoom, 1), None)
@@ -199,7 +197,7 @@ class Preview(QObject):
 
     def _missing_pieces(self) -> Iterator[Piece]:
         """The most wanted first."""
-        layer, in_view, factor, close = self._layer(), self._in_view(), self._factor(), self._zoom > DETAIL_ZOOM
+        layer, in_view, factor, close = self._layer(), self._in_view(), self._factor, self._zoom > DETAIL_ZOOM
         holes = [box for box in self._tiles_in_view() if box not in layer.tiles]
         if len(holes) > 1 and (layer.untouched or not close) and not layer.has_proof(in_view, factor):
             yield Piece(Lane.IN_VIEW, layer, layer.recipe, [in_view], factor)
@@ -226,12 +224,10 @@ class Preview(QObject):
         seen = (box for box in self._grid if min(box.overlap(view)[2:]) > 0)
         return sorted(seen, key=lambda box: abs(box.middle - view.middle))
 
+    @property
     def _factor(self) -> int:
-        """By which a proof of the view is reduced: to about the screen's pixels, in whole cells of the mosaic."""
         assert self._opened is not None
-        factor = max(1 / self._zoom - 0.5, math.sqrt(self._area.width * self._area.height / PROOF_PIXELS))
-        cell = self._opened.photo.cell
-        return 1 if factor <= 1 or min(self._area[2:]) < 16 * factor else cell * math.ceil(factor / cell)
+        return rendering.proof_factor(self._opened.photo, self._area, self._zoom)
 
     def _on_piece(self, piece: Piece, made: tuple[Box, Patch]) -> None:
         box, patch = made

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 DRAFT_PIXELS = 750_000
 """A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
+PROOF_PIXELS = 1_400_000
 NOISE_LEFT = 0.06
 """How much of the noise's variance a draft allows for in a picture that has been denoised."""
 RESIDUAL_CONTRAST = 24
@@ -44,7 +45,7 @@ class View(Enum):
     ORIGINAL = "Original"
     SPLIT = "Split"
     DENOISED = "Denoised only"
-    RESIDUAL = "Residual"
+    RESIDUAL = "Misfit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,12 @@ def next_tiles(photo: Photo, recipe: Recipe, boxes: Sequence[Box], device: str) 
     first = boxes[: workers_for(len(boxes))]
     for tile, made in tiles(partial(_solved, photo, recipe, device, True), first, choose_device(device)):
         yield tile, Patch.of_restored(photo, overlapping(tile, photo.frame), *made)
+
+
+def proof_factor(photo: Photo, area: Box, zoom: float) -> int:
+    """By which a proof of a view is reduced: to about the screen's pixels, in whole cells of the mosaic."""
+    factor = max(1 / zoom - 0.5, math.sqrt(area.width * area.height / PROOF_PIXELS))
+    return 1 if factor <= 1 or min(area[2:]) < 16 * factor else photo.cell * math.ceil(factor / photo.cell)
 
 
 def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[tuple[Box, Patch]]:

@@ -14,8 +14,8 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.shake.model import STEADY, Shake
 
-SEARCH_PAUSE = 0.7
-"""Seconds that a search runs between losses within one stage. Each costs it about a quarter of a second."""
+SEARCH_PAUSE = 5
+"""Within one stage, a search runs for so many times as long as the last loss took, before it waits for another."""
 
 
 class Scores(QObject):
@@ -76,10 +76,10 @@ class Scores(QObject):
                 self._worker.submit(lane, jobs.ratings(self._where[0], missing, self._device), self._on_rating)
         if self._measured and self._measured.kernel is shake.kernel:
             return
-        due = stage and (stage is not self._last[0] or time.monotonic() > self._last[1] + SEARCH_PAUSE)
+        due = stage and (stage is not self._last[0] or time.monotonic() > self._last[1])
         if settled or (due and not self._worker.busy(Lane.LOSS)):
             job = jobs.loss(*self._where, shake, self._device)
-            self._worker.submit(Lane.LOSS, job, partial(self._on_loss, shake, stage))
+            self._worker.submit(Lane.LOSS, job, partial(self._on_loss, shake, stage, time.monotonic()))
         elif stage is None:
             self._worker.cancel(Lane.LOSS)
 
@@ -95,8 +95,9 @@ class Scores(QObject):
             self.best = candidate
             self.changed.emit()
 
-    def _on_loss(self, shake: Shake, stage: Stage | None, loss: float) -> None:
-        self._last, self._measured = (stage, time.monotonic()), shake
+    def _on_loss(self, shake: Shake, stage: Stage | None, asked: float, loss: float) -> None:
+        now = time.monotonic()
+        self._last, self._measured = (stage, now + SEARCH_PAUSE * (now - asked)), shake
         self.measured.emit(stage, loss)
 
     def _on_rating(self, candidate: Candidate | None) -> None:

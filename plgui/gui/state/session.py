@@ -20,12 +20,14 @@ from plgui.gui.state.exports import Exports, Queued
 from plgui.gui.state.history import History
 from plgui.gui.state.preview import Preview
 from plgui.gui.state.scores import Scores
-from plgui.gui.state.worker import Lane, Worker
+from plgui.gui.state.worker import EDITING_LANES, Lane, Worker
+from plgui.photo.adjustments import Adjustments
 from plgui.photo.isolation import Reader
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
+from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
-from plgui.shake.editing import with_path
+from plgui.shake.editing import with_path, with_path_at
 from plgui.shake.model import MAX_REACH, STEADY, Shake
 
 SHORT_PATH = np.linspace((-3.5, -1.75), (3.5, 1.75), trajectory.KEY_POINTS, dtype=np.float32)
@@ -43,15 +45,19 @@ class Session(QObject):
     engine_started = Signal(str, object)
     """With the device's name, and a warning or None."""
     failed = Signal(str)
+    unreadable = Signal(Path, object)
+    """With the error."""
+    undone = Signal(str)
 
     def __init__(self, device: str = "auto", parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._device = device
+        self.device = device
         self.worker, self.history, self.autosave = Worker(self), History(self), Autosave(self)
         self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
         self.opened: jobs.Opened | None = None
-        self.progress = Progress(Stage.INITIALIZE, 0)
-        self.exports, self._reader = Exports(self.worker, device, self), Reader()
+        self.progress, self._asked = Progress(Stage.INITIALIZE, 0), Path()
+        self.exports, self._reader = Exports(self.worker, device, self.autosave.wait, self), Reader(jobs.decoded)
+        self._reader.start()
         self._steering, self._label = False, ""
         self._start: Shake | None = None
         self._kept_at_opening = self.history.kept
@@ -59,6 +65,7 @@ class Session(QObject):
         self.worker.failed.connect(self._on_failure)
         self.exports.changed.connect(self.status_changed)
         self.exports.finished.connect(self._on_exported)
+        self.exports.failed.connect(self.failed)
         self.autosave.failed.connect(self.failed)
         self.history.committed.connect(self._save)
 
@@ -93,6 +100,14 @@ class Session(QObject):
         return self.worker.busy(Lane.SEARCH)
 
     @property
+    def opening(self) -> Path | None:
+        return self._asked if self.worker.busy(Lane.OPEN) else None
+
+    @property
+    def in_gesture(self) -> bool:
+        return self.edits != self.history.kept
+
+    @property
     def running_export(self) -> Queued | None:
         """Only if it is of this photo, so that Stop never costs another's."""
         source = self.opened and self.opened.path
@@ -101,24 +116,32 @@ class Session(QObject):
     @property
     def next_undo(self) -> str | None:
         """A search or a drag that is still going on is the first thing that undo takes back."""
-        return self._label if self.searching or self.edits != self.history.kept else self.history.next_undo
+        return self._label if self.searching or self.in_gesture else self.history.next_undo
 
     @property
     def busy(self) -> bool:
-        return self.worker.busy(*Lane) or self.preview.busy
+        return self.worker.busy(*EDITING_LANES) or self.preview.busy
 
     def start_engine(self) -> None:
-        self.worker.submit(Lane.ENGINE, jobs.start_engine(self._device), self._on_engine)
+        self.worker.submit(Lane.ENGINE, jobs.start_engine(self.device), self._on_engine)
 
     def open(self, path: Path) -> None:
         """The photo that is open stays as it is unless the new one can be read."""
-        self._kept_at_opening = self.history.kept
-        self.worker.submit(Lane.OPEN, jobs.open_photo(path, self._reader, self.autosave.wait), self._on_opened)
+        self._kept_at_opening, self._asked = self.history.kept, path
+        self.worker.cancel(Lane.NEXT_PHOTO)
+        self.worker.submit(
+            Lane.OPEN, jobs.attempt(jobs.opened, path, self._reader, self.autosave.wait), self._on_opened
+        )
+
+    def expect(self, path: Path) -> None:
+        """Decode it meanwhile, since it is likely to be opened next."""
+        self.worker.submit(Lane.NEXT_PHOTO, jobs.attempt(self._reader.ask_for, path), lambda _: None)
 
     def close(self) -> None:
         self.finish_gestures()
         self.worker.shut_down()
         self.autosave.close()
+        self.exports.close()
         self._reader.close()
 
     def find_shake(self) -> None:
@@ -132,24 +155,31 @@ class Session(QObject):
         """Stop whatever the user is waiting for. A stopped search keeps its best path so far."""
         if self.worker.busy(Lane.OPEN):
             self.worker.cancel(Lane.OPEN)
-        elif self.searching:
-            self._end_search()
-            self._show()
+        elif self.searching or self.worker.busy(Lane.TRACE):
+            self.stop_searching()
         elif self.opened:
             if export := self.running_export:
                 self.exports.cancel(export)
             self.preview.pause()
 
+    def stop_searching(self) -> None:
+        self._end_search()
+        self._show()
+
     def undo(self) -> None:
         self._walk(self.history.undo)
+        self.undone.emit(self.history.next_redo or "")
 
     def redo(self) -> None:
         self._walk(self.history.redo)
 
-    def edit_path(self, key_points: Array, pinned: frozenset[int], label: str, finished: bool = True) -> None:
+    def edit_path(
+        self, key_points: Array, pinned: frozenset[int], label: str, finished: bool = True, offset: complex = 0
+    ) -> None:
+        """The path is as it is seen `offset` pixels from the middle of the sensor."""
         points = self.turn.inverse.offsets(key_points.astype(np.float32))
         if trajectory.reach(points) <= MAX_REACH:
-            self.edit_shake(with_path(self.shake, points), label, finished, pinned)
+            self.edit_shake(with_path_at(self.shake, points, offset), label, finished, pinned)
         else:
             self.edit_shake(self.shake, label, finished)
 
@@ -167,11 +197,13 @@ class Session(QObject):
                 self.refine()
         self._show()
 
-    def use_shake(self, shake: Shake, label: str) -> None:
+    def use_shake(self, shake: Shake, label: str, adjustments: Adjustments | None = None) -> None:
         self.finish_gestures()
         self._end_search()
-        self.history.change(shake=shake, pinned=frozenset(), verdict=None)
-        self.history.commit(label, SHAKE_FIELDS)
+        if shake is not self.edits.shake:
+            self.history.change(shake=shake, pinned=frozenset(), verdict=None)
+        self.history.change(adjustments=adjustments or self.edits.adjustments)
+        self.history.commit(label, [*SHAKE_FIELDS, "adjustments"])
         self._show()
 
     def adjust(self, label: str, finished: bool = True, **fields: Any) -> None:
@@ -200,10 +232,12 @@ class Session(QObject):
     def export(self, path: Path, options: Options = DEFAULT_OPTIONS, overwrite: bool = True) -> None:
         """Write what is on show. A running search stops first, so that the two cannot differ."""
         assert self.opened is not None
-        self._end_search()
-        self._show()
-        target = Target(path, self.opened.path, overwrite, options)
-        self.exports.add(Queued(self.preview.development, self.shake, target, self.preview.finished))
+        self._export(Target(path, self.opened.path, overwrite, options))
+
+    def replace_original(self) -> None:
+        """Likewise, over the photo's own file."""
+        assert self.opened is not None
+        self._export(Target(self.opened.path, self.opened.path, in_place_of=self.opened.store.identity.file_sha256))
 
     def finish_gestures(self) -> None:
         self._steering = False
@@ -211,6 +245,10 @@ class Session(QObject):
         if not self.searching:
             self.history.commit(self._label, SHAKE_FIELDS)
         self.gesture_ended.emit()
+
+    def _export(self, target: Target) -> None:
+        self.stop_searching()
+        self.exports.add_shown(self.preview.development, self.shake, target, self.preview.finished)
 
     def _on_sensor(self, box: Box) -> Box:
         assert self.opened is not None
@@ -243,10 +281,11 @@ class Session(QObject):
     def _run_search(self) -> None:
         assert self.opened is not None
         self.progress = Progress(Stage.INITIALIZE, 0)
-        job = jobs.search(self.opened.photo, self.edits, self._start, self._device)
+        job = jobs.search(self.opened.photo, self.edits, self._start, self.device)
         self.worker.submit(Lane.SEARCH, job, self._on_progress)
 
     def _end_search(self) -> None:
+        self.worker.cancel(Lane.TRACE)
         if self.searching:
             self.worker.cancel(Lane.SEARCH)
             self.history.commit("Find shake" if self._start is None else "Refine", SHAKE_FIELDS)
@@ -270,9 +309,14 @@ class Session(QObject):
         self.preview.start_drafting()
         self.engine_started.emit(*about)
 
-    def _on_opened(self, opened: jobs.Opened) -> None:
+    def _on_opened(self, opened: jobs.Opened | PlguiError) -> None:
+        if isinstance(opened, PlguiError):
+            self.worker.cancel(Lane.OPEN)
+            self.unreadable.emit(self._asked, opened)
+            self.failed.emit(str(opened))
+            return
         self.finish_gestures()
-        self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK)
+        self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK, Lane.TRACE)
         self.autosave.follow(opened.store, opened.edits)
         if self.opened and self.opened.store == opened.store:  # It may have been edited while it was being read.
             base = self.opened.edits if self.autosave.unsaved else self._kept_at_opening
@@ -309,10 +353,12 @@ class Session(QObject):
         self._show(progress.stage)
 
     def _on_exported(self) -> None:
-        self._show()
+        if self.opened:
+            self._show()
 
     def _on_failure(self, lane: Lane, message: str) -> None:
-        self.failed.emit(message)
+        if lane is not Lane.EXPORT:
+            self.failed.emit(message)
         if lane in {Lane.SEARCH, Lane.EXPORT} and self.opened:
             self.finish_gestures()
             self._show()

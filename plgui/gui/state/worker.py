@@ -4,8 +4,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
@@ -17,24 +18,37 @@ Item = TypeVar("Item")
 
 
 class Lane(IntEnum):
-    """Each lane holds one job at most. Lower numbers go first. Those from ENGINE on have the second thread."""
+    """Each lane holds one job at most. Lower numbers go first, among those that share a thread."""
 
-    FRAME = 0
-    DRAFT = 1
-    ORIGINAL = 2
-    PICK = 3
-    OPEN = 4
-    ENGINE = 5
-    LOSS = 6
-    SEARCH = 7
-    IN_VIEW = 8
-    RATING = 9
-    RUNNERS_UP = 10
-    EXPORT = 11
-    OUT_OF_VIEW = 12
+    FRAME = auto()
+    DRAFT = auto()
+    ORIGINAL = auto()
+    PICK = auto()
+    OPEN = auto()
+    NEXT_PHOTO = auto()
+
+    ENGINE = auto()
+    TRACE = auto()
+    LOSS = auto()
+    SEARCH = auto()
+    COMPARISON = auto()
+    IN_VIEW = auto()
+    RATING = auto()
+    RUNNERS_UP = auto()
+    EXPORT = auto()
+    OUT_OF_VIEW = auto()
+
+    THUMBNAIL = auto()
+    SURVEY = auto()
+    PASTE = auto()
+
+    ANALYSIS = auto()
 
 
-QUICK_LANES, ENGINE_LANES = tuple(Lane)[: Lane.ENGINE], tuple(Lane)[Lane.ENGINE :]
+FIRST_LANES = Lane.FRAME, Lane.ENGINE, Lane.THUMBNAIL, Lane.ANALYSIS
+"""Of each thread."""
+THREADS = [tuple(map(Lane, range(first, end))) for first, end in pairwise([*FIRST_LANES, len(Lane) + 1])]
+EDITING_LANES = THREADS[0] + THREADS[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +88,7 @@ class Worker(QObject):
         self._ended.connect(self._deliver_end, Qt.ConnectionType.QueuedConnection)
         self._closing = False
         self._stepping: set[_Job] = set()
-        self.threads = [_Thread(partial(self._work, lanes), self) for lanes in (QUICK_LANES, ENGINE_LANES)]
+        self.threads = [_Thread(partial(self._work, lanes), self) for lanes in THREADS]
 
     def submit(
         self,
