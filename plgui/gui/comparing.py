@@ -27,6 +27,7 @@ class Pane(QWidget):
         self.contender: Contender | None = None
         self._held: tuple[QPointF, QPointF] | None = None
         self._dragged = False
+        self.setAccessibleName("No version")
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -129,5 +130,5 @@ class Comparing(QWidget):
             self._grid.removeWidget(pane)
             self._grid.addWidget(pane, *divmod(number, across))
             pane.setVisible(pane.contender is not None)
-            pane.setAccessibleName(pane.contender.name if pane.contender else "")
+            pane.setAccessibleName(pane.contender.name if pane.contender else "No version")
             pane.update()

@@ -78,6 +78,13 @@ def tiles(rng: np.random.Generator, scene: Array) -> Array:
     return np.atleast_3d(cv2.GaussianBlur(wall.astype(np.float32), (0, 0), log_uniform(rng, 0.4, 2)))
 
 
+def crisp(rng: np.random.Generator, scene: Array) -> Array:
+    """Sharp to the last pixel, as a reduced photograph is. Its streaks are as thin as a steady photo's lines."""
+    values = np.sqrt(scene)
+    fine = values - np.atleast_3d(cv2.GaussianBlur(values, (0, 0), rng.uniform(0.6, 1.2)))
+    return np.asarray(np.square((values + rng.uniform(0.2, 1.5) * fine).clip(0.02)), np.float32)
+
+
 def gravel(rng: np.random.Generator, scene: Array) -> Array:
     """Or sand, plaster or asphalt. It is as rough as noise, but has little colour and is in proportion to the light."""
     size, fineness = len(scene), log_uniform(rng, 0.3, 1.3)

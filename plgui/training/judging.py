@@ -52,7 +52,7 @@ class Lesson(NamedTuple):
 @dataclass(frozen=True)
 class JudgeRecipe:
     photographs: Sequence[Array]
-    steps: int = 34_000
+    steps: int = 48_800
     learning_rate: float = 2e-3
     fresh: float = 0.14
     """The share of steps that add a lesson."""

@@ -6,6 +6,8 @@ import numpy as np
 from plgui.runtime.arrays import Array
 from plgui.training.scenes import LETTERS, log_uniform
 
+LENS = 0.25, 1.2
+"""The radius of its blur, at the least and the most."""
 PATCH_AREA = 96**2
 """Lights are counted for each area of this many pixels."""
 
@@ -24,7 +26,7 @@ def at_night(rng: np.random.Generator, scene: Array) -> Array:
         lights += scene * excess * log_uniform(rng, 0.7, 10) * (1 + 5 * sparkling)
     for _ in range(rng.poisson(size**2 / PATCH_AREA * log_uniform(rng, 0.15, 4)) + (rng.random() < 0.7)):
         _draw_light(rng, lights, np.exp(rng.normal(0, 0.4, colours)))
-    core = cv2.GaussianBlur(lights, (0, 0), rng.uniform(0.3, 1.2))
+    core = cv2.GaussianBlur(lights, (0, 0), rng.uniform(*LENS))
     glow = cv2.blur(cv2.blur(lights, (int(rng.integers(2, 8)) * 2 + 1,) * 2), (9, 9)) * rng.choice([0, 0.03, 0.12])
     pools = rng.normal(0, rng.uniform(0, 1.1), (2 + size // 64,) * 2).astype(np.float32)
     shading = np.exp(cv2.resize(pools, (size, size), interpolation=cv2.INTER_CUBIC))[..., None]

@@ -20,6 +20,7 @@ from plgui.training.shots import NEUTRAL, random_path, shaken, tremor
 
 SENSORS = {"processed": 0.56, "bayer": 0.19, "x-trans": 0.03, "colour": 0.05, "grey": 0.17}
 ANY_SCENE = {
+    graphics.crisp: 0.12,
     graphics.page: 0.05,
     graphics.drawing: 0.04,
     graphics.screen: 0.01,
@@ -34,6 +35,7 @@ STEADY_SCENE = {
     graphics.shallow_focus: 0.2,
 }
 """The chance of each kind: in any photo, and besides in a steady one."""
+THICKNESSES = 0.3, 0.75
 NIGHTS, SUBJECTS = 0.33, 0.3
 
 
@@ -57,7 +59,7 @@ def random_situation(
     colours = 1 if sensor == "grey" or (sensor == "processed" and rng.random() < 0.1) else 3
     margin = int(extent / 2)
     scene = scene_of_any_kind(rng, photographs, size + 2 * margin, colours, steady=not extent)
-    path, thickness = hand_path(rng, extent) if extent else None, rng.uniform(0.38, 0.75)
+    path, thickness = hand_path(rng, extent) if extent else None, rng.uniform(*THICKNESSES)
     light, followed = scene if path is None else _blurred(scene, path, thickness), 0.0
     if path is not None and rng.random() < SUBJECTS:
         scene, light, followed = _with_subject(rng, scene, light, extent)
