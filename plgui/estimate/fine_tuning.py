@@ -58,6 +58,11 @@ def fine_tune(
     return shake, replace(shake, kernel=(tuned[0] / tuned.sum()).cpu().numpy()) if after < before else None, known
 
 
+def thickness_of(evidence: Evidence, path: Array) -> Generator[None, None, float]:
+    shake, _ = yield from _best_line(evidence, path, THICKNESSES)
+    return shake.thickness
+
+
 def _best_line(
     evidence: Evidence, path: Array, thicknesses: Sequence[float]
 ) -> Generator[None, None, tuple[Shake, Probe]]:

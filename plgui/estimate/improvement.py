@@ -47,19 +47,21 @@ def improved(
     progress: tuple[float, float],
 ) -> Generator[Progress, None, list[Shake]]:
     """The shake before its pixels are tuned, and after if that helps. A user's start comes with its thickness."""
-    blind, marks = given_thickness is None, np.interp([0, 0.25, 0.4, 0.55, 0.75, 1], (0, 1), progress).tolist()
+    blind, marks = given_thickness is None, np.interp([0, 0.25, 0.4, 0.55, 0.7, 0.85, 1], (0, 1), progress).tolist()
+    extent = trajectory.extent(trails[0].path)
     # At a reduced scale the KTN's line is too thick, which shortens the path. So only one that must is searched there.
-    scale = 1 if trajectory.extent(trails[0].path) <= WIDEST else fitting_scale(photo, trails[0].path)
+    scale = 1 if extent <= WIDEST else fitting_scale(photo, trails[0].path)
 
     @cache
+    def whole(scale: int) -> Evidence:
+        square = around_region(photo, region, scale * int(np.clip(5 * extent / scale, FULL_SIDE, MOST_SIDE)))
+        return without_subjects(photo, square, scale, trails[0].path, device).wary()
+
     def look(scale: int) -> list[Evidence]:
-        path = trails[0].path
-        extent = trajectory.extent(path) / scale
-        square = around_region(photo, region, scale * int(np.clip(5 * extent, FULL_SIDE, MOST_SIDE)))
-        return without_subjects(photo, square, scale, path, device).wary().parts(int(max(PART_SIDE, 4 * extent)))
+        return whole(scale).parts(int(max(PART_SIDE, 4 * extent / scale)))
 
     level = Level(look(scale), ktn_kernels)
-    if decoder == "exact" or trajectory.extent(trails[0].path) > WIDEST * scale:
+    if decoder == "exact" or extent > WIDEST * scale:
         level = _exact(level.parts, THICKNESS)
     steps = RACE_STEPS if blind else REFINE_STEPS
     trail = yield from reported(level.race(trails, steps), Stage.SEARCH, marks[:2], steps * len(trails))
@@ -72,11 +74,22 @@ def improved(
         trail = yield from reported(descent, Stage.SEARCH, marks[2:4], COARSE_STEPS * (scale.bit_length() - 1))
     full = _exact(look(1), thickness)
     last = full if decoder != "ktn" else replace(full, decoder=ktn_kernels) if scale == 1 else level
-    steps = FULL_SIZE_STEPS + 2 * (photo.grey_scale > 1 and scale == 1) + 2 * (len(last.parts) > 1)
-    path = (yield from reported(last.descend(trail, steps, seed=300), Stage.SEARCH, marks[3:5], steps)).path
+    trail = yield from reported(
+        last.descend(trail, FULL_SIZE_STEPS, seed=300), Stage.SEARCH, marks[3:5], FULL_SIZE_STEPS
+    )
+    if steps := 2 * (photo.grey_scale > 1 and scale == 1) + 2 * (full.evidence.counts.shape != whole(1).counts.shape):
+        # With more steps a thin line would zigzag to stand in for a thick one, so the thickness is measured first.
+        # It shows too faintly for a part to tell.
+        if blind:
+            given_thickness = yield from reported(
+                fine_tuning.thickness_of(whole(1), trail.path), Stage.SEARCH, marks[4:5] * 2, 1
+            )
+        last = _exact(full.parts, given_thickness or THICKNESS) if last is full else last
+        trail = yield from reported(last.descend(trail, steps, seed=310), Stage.SEARCH, marks[4:6], steps)
 
+    path = trail.path
     tuning = fine_tuning.fine_tune(full.parts, path, given_thickness)
-    line, tuned, known = yield from reported(tuning, Stage.FINE_TUNE, marks[4:], fine_tuning.STEPS + 2)
+    line, tuned, known = yield from reported(tuning, Stage.FINE_TUNE, marks[5:], fine_tuning.STEPS + 2)
     return [replace(shake, doubt=_doubt_of(full.evidence, path, known)) for shake in (line, tuned) if shake]
 
 

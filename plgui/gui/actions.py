@@ -188,5 +188,9 @@ class Actions:
         }
         self.all = [action for groups in self.menus.values() for group in groups for action in group]
         self.without_photo = {self.open, self.open_folder, self.sample, self.quit, self.shortcuts, self.about}
+        self.conditional = {self.pin, self.delete_point, self.best, self.clear_protection, self.save_and_return}
+        """Those that take more than an open photo."""
+        self.modes = [self.compare, self.thumbnail_grid, *self.tools]
+        """Those that Esc leaves."""
         self.on_shoot = {self.previous_photo, self.next_photo, self.export_selected, self.export_all, self.analyse}
         self.on_shoot |= {self.paste, self.undo_paste, self.select_all, self.thumbnail_grid}

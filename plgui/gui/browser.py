@@ -18,8 +18,9 @@ class Browser(QWidget):
         self.strip, self.progress = Filmstrip(shoot), theme.label(role="hint")
         self.progress.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.groups, self.orders = QComboBox(), QComboBox()
-        self.groups.setAccessibleName("Show only")
-        self.orders.setAccessibleName("Sort by")
+        for box, name in ((self.groups, "Show only"), (self.orders, "Sort by")):
+            box.setAccessibleName(name)
+            box.view().setAccessibleName(name)
         self.groups.addItems([f"{group} (0000)" for group in (ALL, *GROUPS)])
         self.orders.addItems([f"By {order.lower()}" for order in ORDERS])
         self.strip.addActions([actions.paste, actions.undo_paste, actions.export_selected, actions.select_all])

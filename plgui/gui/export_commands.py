@@ -95,7 +95,12 @@ class ExportCommands(QObject):
         """Refuse now what would be refused later. A folder that is missing will be made."""
         if os.path.isdir(path.parent):
             check_target(path, source, True, SUFFIXES)
-        if Path(os.path.abspath(path)) in self._shoot.photos and os.path.exists(path) and mark_of(path) is None:
+        namesakes = (photo for photo in self._shoot.photos if photo.name.casefold() == path.name.casefold())
+        if (
+            os.path.exists(path)
+            and any(os.path.exists(photo) and photo.samefile(path) for photo in namesakes)
+            and mark_of(path) is None
+        ):
             raise PlguiError(f"Cannot write {path}: it is an original photo, which is never overwritten.")
         return path
 

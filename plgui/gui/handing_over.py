@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QProcess, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
+from plgui.edits.store import Store
 from plgui.export.in_place import check_replaceable
 from plgui.export.options import Target
 from plgui.gui import dialogs, theme
@@ -34,12 +35,13 @@ class HandingOver(QObject):
         self._actions, self._preferences = actions, preferences
         self._latest: tuple[object, Path] | None = None
         self._in_place: Path | None = None
+        self._replaceable: Store | None = None
         self._waiting = dict[Path, Callable[[Path], object]]()
         self.menu = QMenu("Open result &in", window, icon=theme.icon("open-in-new"))
         self.menu.setEnabled(False)
         self._list_programs()
         actions.save_and_return.setVisible(False)
-        actions.save_and_return.triggered.connect(self._replace)
+        actions.save_and_return.triggered.connect(session.replace_original)
         actions.reveal.triggered.connect(lambda: self._with_result(self._reveal))
         exports.queued.connect(lambda path: setattr(self, "_latest", (self._picture(), path)))
         session.exports.finished.connect(self._on_exported)
@@ -48,6 +50,7 @@ class HandingOver(QObject):
     def offer_to_replace(self, path: Path) -> None:
         self._in_place = path
         self._actions.save_and_return.setVisible(True)
+        self._session.status_changed.connect(self._offer)
 
     def _picture(self) -> object:
         return self._session.opened and (
@@ -97,23 +100,32 @@ class HandingOver(QObject):
             self._session.failed.emit(f"Cannot start {program}.")
         return started
 
-    def _replace(self) -> None:
-        if not any(each.target.in_place_of for each in self._session.exports.queue):
-            self._session.replace_original()
-
     def _on_opened(self) -> None:
-        assert self._session.opened is not None
+        opened = self._session.opened
+        assert opened is not None
         self.menu.setEnabled(True)
-        self._actions.save_and_return.setEnabled(offered := self._session.opened.path == self._in_place)
-        if offered:
+        if opened.path == self._in_place:
+            self._replaceable = opened.store
             try:
-                check_replaceable(self._session.opened.path, self._session.opened.photo)
+                check_replaceable(opened.path, opened.photo)
             except PlguiError as error:
-                self._actions.save_and_return.setEnabled(False)
+                self._replaceable = None
                 self._session.failed.emit(str(error))
+        self._offer()
+
+    def _offer(self) -> None:
+        """Not during a search, whose path so far may be a wrong one."""
+        session = self._session
+        ready = not session.searching and not any(each.target.in_place_of for each in session.exports.queue)
+        self._actions.save_and_return.setEnabled(
+            bool(ready and session.opened and session.opened.store == self._replaceable)
+        )
 
     def _on_exported(self, target: Target) -> None:
-        if target.in_place_of:
+        if target.in_place_of and self._replaceable:
+            self._session.autosave.then(self._replaceable.retire)
+            self._in_place = self._replaceable = None
+            self._offer()
             self.returned.emit()
         elif then := self._waiting.pop(target.path, None):
             then(target.path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMoveEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from plgui.gui import dialogs, theme
 from plgui.gui.actions import Actions
@@ -33,11 +33,9 @@ from plgui.gui.state.shoot import Shoot
 from plgui.gui.state.worker import Lane
 from plgui.gui.status_bar import StatusBar
 from plgui.gui.tools import Tools
-from plgui.gui.viewport import Viewport
 from plgui.gui.welcome import Welcome
+from plgui.gui.workspace import Workspace, in_column
 from plgui.photo.orientation import Box
-
-ZOOM_STEP = 2**0.5
 
 
 class MainWindow(QMainWindow):
@@ -59,6 +57,7 @@ class MainWindow(QMainWindow):
         self.panel, self.frame_panel = ShakePanel(session, self.loupe, actions), FramePanel(session, actions)
         self.sliders = AdjustPanel(session, actions.pick_grey)
         self._tools = Tools(self.canvas, session, self._picking, self.loupe, actions, self.frame_panel)
+        self._workspace = Workspace(self.canvas, self.comparing, self.browser, self.comparison, actions)
         self._notices = Notices(self)
         self.method_menu = MethodMenu(self, self.session)
         self._may_close = False
@@ -120,16 +119,13 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.frame_panel, "Fra&me")
         self.tabs.tabBar().setExpanding(True)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=3)
-        self._pictures = QStackedWidget()
-        self._pictures.addWidget(self.canvas)
-        self._pictures.addWidget(self.comparing)
-        self.splitter.addWidget(_column(self._pictures, self.browser))
+        self.splitter.addWidget(self._workspace)
         self.splitter.addWidget(self.tabs)
         self.splitter.setStretchFactor(0, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.splitter)
-        self.setCentralWidget(_column(self.warning, self._pages))
+        self.setCentralWidget(in_column(QWidget(), self.warning, self._pages))
         self.tabs.setEnabled(False)
         self.warning.hide()
         self.setStatusBar(self.status)
@@ -148,37 +144,26 @@ class MainWindow(QMainWindow):
             actions.export: exports.export_open,
             actions.export_selected: lambda: exports.export_many(self.browser.strip.selected),
             actions.export_all: lambda: exports.export_many(self.shoot.shown),
-            actions.snapshot: lambda: self._show_notice(f"{self.comparison.take_snapshot()} is taken. C compares"),
-            actions.compare: self._compare,
-            actions.fit: lambda: self._viewport.fit(),
-            actions.actual: lambda: self._viewport.actual_size(self.canvas.region),
-            actions.closer: lambda: self._viewport.zoom_by(ZOOM_STEP),
-            actions.farther: lambda: self._viewport.zoom_by(1 / ZOOM_STEP),
             actions.shortcuts: partial(dialogs.list_shortcuts, self, actions),
             actions.about: lambda: dialogs.about(self, self.status.device.text()),
         }
         for action, command in commands.items():
             action.triggered.connect(lambda _=False, command=command: command())
-        # No key may change a photo that is out of sight.
-        for action in set(actions.all) - actions.on_shoot - actions.without_photo - {actions.copy, actions.export}:
-            action.triggered.connect(lambda: actions.thumbnail_grid.setChecked(False))
-        for action in (*actions.tools, *actions.views.values(), actions.region):
-            action.triggered.connect(self.comparison.end)
         for action in (actions.draw, actions.trace, actions.loupe, actions.next_point, actions.previous_point):
             action.triggered.connect(lambda: self.tabs.setCurrentWidget(self.panel))
-        for action in actions.tools:
+        for action in actions.modes:
             action.toggled.connect(self._show_status)
         session.photo_opened.connect(self._show_photo)
         session.status_changed.connect(self._show_status)
         session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
         session.engine_started.connect(self._show_engine)
         session.exports.finished.connect(lambda target: self._show_exported(target.path))
-        actions.thumbnail_grid.toggled.connect(self._show_grid)
+        actions.thumbnail_grid.toggled.connect(self.tabs.setHidden)
         self.browser.strip.chosen.connect(self._choose)
         self.shoot.changed.connect(self._show_shoot)
-        self.comparison.changed.connect(self._show_comparison)
-        self.comparing.viewport.changed.connect(lambda *_: self._show_zoom())
-        self.handing_over.returned.connect(self._return)
+        self._workspace.zoomed.connect(self._show_zoom)
+        self._workspace.remarked.connect(self._show_notice)
+        self.handing_over.returned.connect(self.close)
         self._notices.arrived.connect(self._show_warning)
         self.files.at_the_end.connect(self._show_notice)
         session.failed.connect(self._show_failure)
@@ -192,67 +177,25 @@ class MainWindow(QMainWindow):
         self.session.preview.use_screen(screen_profile(self.windowHandle()))
 
     def _stop(self) -> None:
-        if self.comparison.chosen:
-            self.comparison.end()
-        elif not self.commands.thumbnail_grid.isChecked() and not self._tools.put_down():
+        if not (self._workspace.back_to_photo() or self._tools.put_down()):
             self.session.stop()
-
-    @property
-    def _viewport(self) -> Viewport:
-        return self.comparing.viewport if self.comparison.chosen else self.canvas.viewport
-
-    def _compare(self) -> None:
-        if self.comparison.chosen:
-            self.comparison.end()
-        else:
-            self._tools.put_down()
-            self.comparison.begin()
-            self.comparing.viewport.follow(self.canvas.viewport, self.canvas.region)
-
-    def _show_comparison(self) -> None:
-        self.commands.compare.setChecked(comparing := bool(self.comparison.chosen))
-        self._pictures.setCurrentIndex(comparing)
-        self._show_zoom()
-        self._show_notice("Click the best one. Dragging and zooming move them all" if comparing else "")
 
     def _show_shoot(self) -> None:
         self.status.show_place(self.session, self.shoot)
         self._pages.setCurrentIndex(self.session.opened is not None or len(self.shoot.photos) > 1)
 
-    def _show_grid(self, grid: bool) -> None:
-        for part in (self._pictures, self.tabs):
-            part.setVisible(not grid)
-        self.browser.strip.show_grid(grid)
-        (self.browser.strip if grid else self.canvas).setFocus()
-        self._show_status()
-
     def _choose(self, path: Path) -> None:
-        self.commands.thumbnail_grid.setChecked(False)
         if path != (self.session.opening or (self.session.opened and self.session.opened.path)):
             self.files.open(path)
-
-    def _return(self) -> None:
-        """To the program that asked for the photo's file to be replaced."""
-        if (opened := self.session.opened) and self.commands.save_and_return.isEnabled():
-            self.session.autosave.then(opened.store.retire)
-        self.commands.save_and_return.setVisible(False)
-        self.close()
 
     def _show_photo(self) -> None:
         opened, actions = self.session.opened, self.commands
         assert opened is not None
-        conditional = {
-            actions.pin,
-            actions.delete_point,
-            actions.best,
-            actions.clear_protection,
-            actions.save_and_return,
-        }
         # Qt takes [*] in a title for a placeholder, unless it is doubled.
         self.setWindowTitle(f"{opened.path.name.replace('[*]', '[*][*]')} — plgui")
         self._pages.setCurrentIndex(1)
         self.tabs.setEnabled(True)
-        for action in set(actions.all) - actions.on_shoot - conditional:
+        for action in set(actions.all) - actions.on_shoot - actions.conditional:
             action.setEnabled(True)
         for tool in actions.tools:
             tool.setChecked(False)
@@ -267,8 +210,7 @@ class MainWindow(QMainWindow):
         session, actions, busy = self.session, self.commands, self.session.worker.busy
         exporting = session.running_export is not None
         stoppable = exporting or busy(Lane.OPEN, Lane.SEARCH, Lane.TRACE, Lane.IN_VIEW, Lane.OUT_OF_VIEW)
-        modes = actions.compare, actions.thumbnail_grid, *actions.tools
-        actions.stop.setEnabled(stoppable or any(mode.isChecked() for mode in modes))
+        actions.stop.setEnabled(stoppable or any(mode.isChecked() for mode in actions.modes))
         actions.stop.setText("&Cancel" if exporting and not session.searching else "&Stop")
         for action, verb, step in (
             (actions.undo, "Undo", session.next_undo),
@@ -280,11 +222,10 @@ class MainWindow(QMainWindow):
 
     def _show_view(self, area: Box, zoom: float) -> None:
         if self.session.opened:
-            self._show_zoom()
             self.session.preview.look_at(area, zoom)
 
     def _show_zoom(self) -> None:
-        self.status.zoom.setText(f"{self._viewport.zoom:.0%}" if self.session.opened else "")
+        self.status.zoom.setText(f"{self._workspace.viewport.zoom:.0%}" if self.session.opened else "")
 
     def _show_engine(self, device: str, warning: str | None) -> None:
         self.status.device.setText(device)
@@ -303,16 +244,6 @@ class MainWindow(QMainWindow):
 
     def _show_failure(self, message: str) -> None:
         dialogs.report(self, message)
-
-
-def _column(*parts: QWidget) -> QWidget:
-    """A stack of pages in it takes all the spare room."""
-    layout = QVBoxLayout(column := QWidget())
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    for part in parts:
-        layout.addWidget(part, isinstance(part, QStackedWidget))
-    return column
 
 
 def _dropped_files(data: QMimeData) -> list[Path]:

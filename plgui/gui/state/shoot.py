@@ -151,6 +151,7 @@ class Shoot(QObject):
         self._worker.submit(Lane.SURVEY, job, self._on_survey)
 
     def _on_survey(self, found: dict[Path, Sighting]) -> None:
+        listed = set(self.photos)
         for path, (stamp, exported, summary) in found.items():
             if path in self.surveyed:  # It has changed. One that could not be read may have been half copied.
                 for known in (self.summaries, self.problems, self.thumbnails):
@@ -162,7 +163,7 @@ class Shoot(QObject):
                 self.summaries.setdefault(path, summary)
             if exported and path != self.current and path not in self._sources:
                 self.photos = [other for other in self.photos if other != path]
-            elif path not in self.photos:
+            elif path not in listed:
                 self._insert(path)
         self._arrange()
 
