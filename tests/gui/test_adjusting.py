@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QDialog, QLabel, QWidget
 
+from plgui.gui.state.worker import Lane
 from plgui.photo.adjustments import SLIDERS, UNADJUSTED
 from plgui.photo.orientation import Box
 
@@ -31,6 +32,21 @@ def test_each_slider_changes_the_picture_in_one_step_and_resets(qtbot, adjusting
         QTest.mouseClick(row.reset, LEFT)
         wait_until_idle(qtbot, adjusting)
         np.testing.assert_array_equal(on_screen(adjusting), before)
+
+
+@pytest.mark.parametrize("name", ["grain", "noise_reduction"])
+def test_a_draft_in_mid_drag_already_shows_the_grain_and_the_noise(qtbot, adjusting, name):
+    before, row, preview = on_screen(adjusting).astype(int), adjusting.sliders.rows[name], adjusting.session.preview
+    preview._rest.setInterval(600_000)  # So that the solver does not start.
+    share = (row.slider.value() - row.slider.minimum()) / (row.slider.maximum() - row.slider.minimum())
+    start = QPoint(round(7 + share * (row.slider.width() - 14)), row.slider.height() // 2)
+    drag(row.slider, start, (70, 0), release=False)
+    qtbot.waitUntil(lambda: not adjusting.session.worker.busy(Lane.DRAFT, Lane.FRAME), timeout=60_000)
+    assert preview.result.untouched
+    drafted = on_screen(adjusting).astype(int)
+    QTest.mouseRelease(row.slider, LEFT, pos=start + QPoint(70, 0))
+    wait_until_idle(qtbot, adjusting)
+    assert np.abs(drafted - on_screen(adjusting)).mean() < 0.4 * np.abs(before - on_screen(adjusting)).mean()
 
 
 def test_exposure_moves_the_histogram_without_restoring_again(qtbot, adjusting):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -35,6 +36,8 @@ DRAFT_PIXELS = 750_000
 PROOF_PIXELS = 1_400_000
 NOISE_LEFT = 0.06
 """How much of the noise's variance a draft allows for in a picture that has been denoised."""
+BLENDED = {"grain": (0.0, 1.0), "noise_reduction": (0.5, 1.0, 2.0)}
+"""Sliders that a Wiener filter cannot show. Their drafts are blends of proofs at these values."""
 RESIDUAL_CONTRAST = 24
 """Grey levels for each standard deviation."""
 TINT, TINT_OPACITY = np.array([90, 160, 255], np.float32), 0.45
@@ -143,8 +146,26 @@ def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str
     yield from or_on_the_cpu(drafted, choose_device(device))
 
 
+def blend(photo: Photo, recipe: Recipe, slider: str, box: Box, factor: int, device: str) -> Iterator[Patch]:
+    """The draft for one of the `BLENDED` sliders."""
+    value = getattr(recipe.adjustments, slider)
+    low, high = next(pair for pair in pairwise(BLENDED[slider]) if value <= pair[1])
+    first, second = (
+        _anchor(photo, recipe.shake, replace(recipe.adjustments, **{slider: end}), box, factor, device)  # type: ignore[arg-type]
+        for end in (low, high)
+    )
+    share = (value - low) / (high - low)
+    yield Patch(first.box, [np.atleast_3d(cv2.addWeighted(first.levels[0], 1 - share, second.levels[0], share, 0))])
+
+
 def forget_drafts() -> None:
     _drafter.cache_clear()
+    _anchor.cache_clear()
+
+
+@lru_cache(3)
+def _anchor(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, factor: int, device: str) -> Patch:
+    return next(proof(photo, Recipe(shake, adjustments), box, factor, device))[1]
 
 
 @lru_cache(1)
