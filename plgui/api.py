@@ -45,11 +45,13 @@ class Result:
     verdict: Verdict | None
     """What the search concluded, or None if there was no search."""
     angles: Array | None = None
-    """(count,): each key point's clockwise angle in degrees, or None without roll. The kernel is then the middle's."""
+    """(count,): each key point's clockwise angle in degrees, or None for one kernel. `kernel` is the middle's."""
     thickness: float = THICKNESS
     """Of the path, in pixels."""
     gain: float = 0.0
     """The dB by which the kernel is expected to beat denoising alone: see `rate`."""
+    focal_length: float | None = None
+    """In millimetres, as for 35 mm film, if the path grows towards the frame's edges as that lens would make it."""
 
 
 def deblur(
@@ -191,7 +193,8 @@ def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.dev
     picture = upright[..., 0] if photo.colours == 1 else upright
     angles = None if last.shake.angles is None else turn.angles(last.shake.angles)
     kernel, gain = turn.image(last.shake.kernel).copy(), pipeline.expected_gain(photo, last, device)
-    return Result(picture, kernel, path, last.verdict, angles, last.shake.thickness, gain)
+    focal_length = last.shake.lens.millimetres(photo.frame[2:]) if last.shake.lens else None
+    return Result(picture, kernel, path, last.verdict, angles, last.shake.thickness, gain, focal_length)
 
 
 def _paths(given: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> Iterable[Path]:

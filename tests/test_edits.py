@@ -18,6 +18,7 @@ from plgui.photo import raw
 from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
 from plgui.photo.orientation import Box
 from plgui.photo.reading import read_photo
+from plgui.shake.lens import Lens
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
 
@@ -41,6 +42,7 @@ OFFERED = replace(
     others=(TUNED, Shake.along(-PATH[:3])),
 )
 GRADED = replace(EDITS, adjustments=Adjustments(contrast=0.25, highlights=-0.5, shadows=0.75, saturation=-0.125))
+WIDE = replace(EDITS, shake=Shake.along(PATH[:3], lens=Lens(412.5)))
 
 
 def read(tmp_path, data):
@@ -52,11 +54,13 @@ def assert_same(edits, wanted):
     assert replace(edits, shake=None, others=()) == replace(wanted, shake=None, others=())
     assert (edits.shake is None) == (wanted.shake is None)
     for shake, other in zip((edits.shake, *edits.others), (wanted.shake, *wanted.others), strict=True):
-        for name in ("kernel", "key_points", "doubt", "angles", "thickness") if other else ():
+        for name in ("kernel", "key_points", "doubt", "angles", "thickness", "lens") if other else ():
             np.testing.assert_array_equal(getattr(shake, name), getattr(other, name))
 
 
-@pytest.mark.parametrize(("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED), (4, OFFERED), (5, GRADED)])
+@pytest.mark.parametrize(
+    ("version", "edits"), [(1, EDITS), (2, ROLLED), (3, PUBLISHED), (4, OFFERED), (5, GRADED), (6, WIDE)]
+)
 def test_a_file_of_each_released_version_opens_whole(version, edits):
     if version < 5:
         edits = replace(edits, adjustments=replace(edits.adjustments, look="plain"))
@@ -93,7 +97,7 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 5', '"version": 6, "depth": 3', "newer"),
+        ('"version": 6', '"version": 7, "depth": 3', "newer"),
         ('"look": "camera"', '"look": "vivid"', "look must be one of"),
         ('"solver": "default"', '"solver": ["best"]', "solver must be one of"),
         ('"key_points": 8', '"key_points": 4', "Only the published"),

@@ -20,10 +20,12 @@ from plgui.photo.model import MAX_PIXELS, MIN_SIDE
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
+from plgui.shake.lens import WIDEST, Lens
 from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
 from plgui.shake.renderer import THICKNESS, kernel_of
 
-FORMAT, VERSION = "plgui edits", 5
+FORMAT, VERSION = "plgui edits", 6
+SHAKE_FIELDS = "doubt", "key_points", "angles", "focal_length", "thickness", "kernel"
 MAX_BYTES = 16_000_000
 DAMAGE = ValueError, OverflowError, RecursionError
 
@@ -104,7 +106,8 @@ def encoded_shake(shake: Shake) -> dict[str, Any]:
         kernel = {"width": width, "height": height, "pixels": pixels}
     path = None if points is None else [[_short(x), _short(y)] for x, y in points]
     angles = None if shake.angles is None else [_short(angle) for angle in shake.angles]
-    return {"doubt": shake.doubt, "key_points": path, "angles": angles, "thickness": shake.thickness, "kernel": kernel}
+    fields = shake.doubt, path, angles, shake.lens and shake.lens.focal_length, shake.thickness, kernel
+    return dict(zip(SHAKE_FIELDS, fields, strict=True))
 
 
 def _short(value: float) -> float:
@@ -170,8 +173,7 @@ def _place(value: Any) -> float:
 
 
 def _decoded_shake(shake: Any, frame: Box) -> Shake:
-    names = "doubt", "key_points", "angles", "thickness", "kernel"
-    doubt, points, angles, thickness, kernel = _fields(shake, "shake", names)
+    doubt, points, angles, focal_length, thickness, kernel = _fields(shake, "shake", SHAKE_FIELDS)
     thickness = THICKNESS if thickness is None else _number(thickness, "the thickness")
     if not THINNEST <= thickness <= THICKEST:
         raise ValueError(f"the thickness must be from {THINNEST} to {THICKEST}")
@@ -184,8 +186,11 @@ def _decoded_shake(shake: Any, frame: Box) -> Shake:
         angles = np.array([_number(angle, "an angle") for angle in _rows(angles, "angles")], np.float32)
         if points is None or len(angles) != len(points):
             raise ValueError("each key point must have one angle")
+    lens = None if focal_length is None else Lens(_number(focal_length, "the focal length"))
+    if lens and (angles is None or lens.millimetres(frame[2:]) < WIDEST - 0.01):
+        raise ValueError(f"a focal length needs angles, and must come to at least {WIDEST} mm")
     drawn = kernel_of(points, thickness) if kernel is None else _decoded_kernel(kernel)
-    decoded = Shake(drawn, points, float(doubt), angles, thickness)
+    decoded = Shake(drawn, points, float(doubt), angles, thickness, lens)
     if not decoded.fits(frame[2:]):
         raise ValueError(f"a kernel may be {MAX_KERNEL_SIDE} pixels a side, and an angle {MOST_ANGLE} degrees")
     return decoded

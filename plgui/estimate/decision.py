@@ -11,6 +11,7 @@ from plgui.estimate.progress import LEAST_GAIN, MOST_OTHERS, TIE, Candidate, Fin
 from plgui.photo.metadata import leniently
 from plgui.photo.model import Photo
 from plgui.shake import trajectory
+from plgui.shake.lens import Lens
 from plgui.shake.model import STEADY, Shake
 
 WRONG_PATH, FALSE_SHAKE = 0.07, 0.4
@@ -25,7 +26,7 @@ ALIKE = 0.15
 """Two paths are, if neither strays from the other by this share of its extent."""
 FASTEST_TURN = math.radians(30)
 """In a second. A hand that is trying to hold still turns about a tenth as fast."""
-SHORTEST_LENS, LONGEST_LENS, FILM_DIAGONAL = 28, 600, 43.27
+SHORTEST_LENS, LONGEST_LENS = 28, 600
 """In millimetres, for 35 mm film. Some phones give their tiny real focal length as that, and many files give none."""
 
 NO_SHAKE = Verdict(Finding.NO_SHAKE, "nothing shows that the camera moved, so only the noise is removed.")
@@ -87,22 +88,23 @@ def preferred(candidates: Sequence[Candidate]) -> Candidate | None:
 def longest_shake(photo: Photo) -> float:
     """In pixels: how far a hand can have turned the camera while its shutter was open."""
     with leniently():
-        seconds, lens = (
-            float(photo.metadata.exif.get(tag, 0)) for tag in (Base.ExposureTime, Base.FocalLengthIn35mmFilm)
-        )
-        if seconds > 0:
-            return (
-                FASTEST_TURN
-                * seconds
-                * (max(lens, SHORTEST_LENS) if lens > 0 else LONGEST_LENS)
-                / FILM_DIAGONAL
-                * math.hypot(*photo.frame[2:])
-            )
+        if (seconds := float(photo.metadata.exif.get(Base.ExposureTime, 0))) > 0:
+            length = max(stated_focal_length(photo) or LONGEST_LENS, SHORTEST_LENS)
+            return FASTEST_TURN * seconds * Lens.of(length, photo.frame[2:]).focal_length
     return math.inf
 
 
+def stated_focal_length(photo: Photo) -> float | None:
+    """In millimetres, as for 35 mm film."""
+    with leniently():
+        if 0 < (length := float(photo.metadata.exif.get(Base.FocalLengthIn35mmFilm, 0))) < math.inf:
+            return length
+    return None
+
+
 def shake_found(shake: Shake) -> Verdict:
-    turn = "" if shake.angles is None else f" and rolled {np.ptp(shake.angles):.2g} degrees"
+    roll = 0 if shake.angles is None else np.ptp(shake.angles)
+    turn = f" and rolled {roll:.2g} degrees" if roll else ""
     return Verdict(Finding.SHAKE, f"the camera moved about {_extent(shake):.0f} pixels{turn}.")
 
 

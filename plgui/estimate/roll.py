@@ -1,4 +1,4 @@
-"""The roll: one path with an angle at each key point, fitted to the kernels of several regions at once.
+"""A turn about three axes: one path with an angle at each key point, fitted to several regions at once.
 
 A *pose* is a key point's x and y, and how far its angle moves the frame's corners. All are in pixels of the evidence.
 """
@@ -25,6 +25,7 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import paced, side_by_side
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
+from plgui.shake.lens import Lens, view
 from plgui.shake.model import ESTIMATE_DOUBT, STEADY, Shake
 from plgui.shake.renderer import kernel_size, reduced_thickness
 from plgui.shake.tracing import traced_across
@@ -43,6 +44,7 @@ SEED = 700
 FEWEST_REGIONS = 3
 BETTER_FIT = 0.98
 """A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
+BETTER_LENS = 0.96
 LEAST_SWEEP = 2.0
 """In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
 ROOM = 1.2
@@ -56,13 +58,14 @@ class Regions:
     """From the frame's middle, in sensor pixels."""
     radius: float
     """Half the frame's diagonal."""
+    lens: Lens | None = None
 
     @classmethod
-    def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device) -> "Regions":
+    def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device, lens: Lens | None) -> "Regions":
         sides = (int(np.clip(min(box[2:]) // scale, *SIDES)) for box in boxes)
         squares = [resized(photo, box, side * scale) for box, side in zip(boxes, sides, strict=True)]
         evidence = side_by_side(partial(Evidence.of, photo, scale=scale, device=device), squares)
-        return cls(evidence, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle))
+        return cls(evidence, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle), lens)
 
     @property
     def scale(self) -> int:
@@ -76,18 +79,19 @@ class Regions:
     @property
     def views(self) -> Array:
         """(regions, 3, 2): from poses to each region's path."""
-        turns = [(-offset.imag / self.radius, offset.real / self.radius) for offset in self.offsets]
-        return np.array([[(1, 0), (0, 1), turn] for turn in turns], np.float32)
+        return np.array([view(each, self.lens) / [[1], [1], [self.radius]] for each in self.offsets], np.float32)
 
     def only(self, indices: Collection[int]) -> "Regions":
-        return Regions([self.evidence[i] for i in indices], [self.offsets[i] for i in indices], self.radius)
+        return replace(self, evidence=[self.evidence[i] for i in indices], offsets=[self.offsets[i] for i in indices])
 
     def shake(self, poses: Array, thickness: float) -> Shake:
-        return Shake.along(self.scale * poses[:, :2], np.degrees(self.scale * poses[:, 2] / self.radius), thickness)
+        angles = np.degrees(self.scale * poses[:, 2] / self.radius)
+        return Shake.along(self.scale * poses[:, :2], angles, thickness, self.lens)
 
     def sweep(self, poses: Array) -> float:
-        """About how far the roll moves the frame's corners, in sensor pixels."""
-        return float(self.scale * 12**0.5 * trajectory.curve(poses)[:, 2].std())
+        """About how far the path at the frame's corners is from that in its middle, in sensor pixels."""
+        growth = (self.radius / self.lens.focal_length) ** 2 / 2**0.5 if self.lens else 0
+        return float(self.scale * 12**0.5 * np.linalg.norm(trajectory.curve(poses).std(0) * (growth, growth, 1)))
 
     def poses(self, key_points: Array, angles: Array) -> Array:
         return np.column_stack([key_points, np.radians(angles) * self.radius]).astype(np.float32) / self.scale
@@ -109,8 +113,10 @@ class Regions:
         return replace(trail, path=improved.cpu().numpy()), assessment.risk.cpu().numpy()
 
 
-def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Shake | None]:
-    """A shake with roll, if the regions suggest one. The `uniform` shake may be no shake at all."""
+def found(
+    regions: Regions, uniform: Shake, lenses: Sequence[Lens | None]
+) -> Generator[Shake | None, None, Shake | None]:
+    """An uneven shake through one of the `lenses`, if the regions suggest one. The `uniform` one may be no shake."""
     blob = proposer.blob(regions.evidence[0].counts.device)
     rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
     odds = np.quantile(side_by_side(lambda region: next(region)[1], rounds), 0.6)
@@ -122,10 +128,14 @@ def found(regions: Regions, uniform: Shake) -> Generator[Shake | None, None, Sha
     if len(telling) < max(FEWEST_REGIONS, len(rounds) / 3):
         return None
     regions, drawn = regions.only(telling), list(telling.values())
-    models = regions.views, regions.views[:, :2]
-    (_, misses), (_, uniform_misses) = side_by_side(partial(_traced, drawn, tries=TRIES[0]), models)
-    if np.exp(np.log(misses / uniform_misses).mean()) > BETTER_FIT:
+    choices = [replace(regions, lens=lens) for lens in lenses]
+    models = [replace(regions, lens=None).views[:, :2], *(choice.views for choice in choices)]
+    even, *misses = (np.log(each).mean() for _, each in side_by_side(partial(_traced, drawn, tries=TRIES[0]), models))
+    # A later lens has to fit clearly better than the first, and that better than one kernel.
+    best = int(np.argmin(np.subtract(misses, np.log(BETTER_LENS) * (np.arange(len(misses)) > 0))))
+    if misses[best] > even + np.log(BETTER_FIT):
         return None
+    regions = choices[best]
     return (yield from _fitted(regions, drawn, uniform.thickness))
 
 

@@ -10,7 +10,15 @@ from functools import cache
 import torch
 
 from plgui.estimate import roll, starts
-from plgui.estimate.decision import NO_GOOD_PATH, Decision, decide, longest_shake, preferred, ruled_out
+from plgui.estimate.decision import (
+    NO_GOOD_PATH,
+    Decision,
+    decide,
+    longest_shake,
+    preferred,
+    ruled_out,
+    stated_focal_length,
+)
 from plgui.estimate.evidence import Evidence
 from plgui.estimate.improvement import PART_SIDE, fitting_scale, improved
 from plgui.estimate.level import Trail
@@ -26,8 +34,10 @@ from plgui.photo.reading import with_photons
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.log import logged
 from plgui.shake.editing import with_path
+from plgui.shake.lens import WIDEST, Lens
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import disc_like, span
+from plgui.shake.trajectory import extent
 
 HALF_TURN_HANDICAP = 0.0004
 """It wins the race only if its risk for each sample is lower by this much. Smaller gaps are the probe's noise."""
@@ -40,6 +50,8 @@ NO_CHANGE = 0.01
 BOLD_DOUBT = 0.1
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
+USUAL_LENSES = 35, 24
+"""In millimetres: those that are tried if the file states none."""
 BEFORE_ROLL = 0.85
 
 Steps = Generator[Progress, None, None]
@@ -136,14 +148,20 @@ class _Search:
     def with_roll(self) -> Steps:
         if self._hopeless() or len(self._boxes()) < roll.FEWEST_REGIONS:
             return
-        uniform, halfway = self.decision().chosen, (BEFORE_ROLL + 1) / 2
+        stated, size, halfway = stated_focal_length(self.photo) or 0, self.photo.frame[2:], (BEFORE_ROLL + 1) / 2
+        lenses = [Lens.of(stated, size)] if stated >= WIDEST else [None, *(Lens.of(mm, size) for mm in USUAL_LENSES)]
+        if lenses[0] and (spread := self._through(lenses[0])):
+            yield from self._judged(spread, Stage.ROLL, BEFORE_ROLL, place=len(self.candidates))
+        uniform = self.decision().chosen
         regions = self._regions(uniform.shake)
-        steps = roll.found(regions, uniform.shake)
+        steps = roll.found(regions, uniform.shake, lenses)
         shake = yield from reported(steps, Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
         # A roll is slower to restore, so one kernel is preferred to it.
         first = shake and (yield from self._judged(shake, Stage.ROLL, halfway, place=len(self.candidates)))
         if first and first.gain > uniform.gain and not self.photo.noise.processed:
-            finer = roll.Regions.of(self.photo, self._boxes(), max(1, regions.scale // 2), self.device)
+            finer = roll.Regions.of(
+                self.photo, self._boxes(), max(1, regions.scale // 2), self.device, first.shake.lens
+            )
             shake = yield from reported(roll.finished(finer, first.shake), Stage.ROLL, (halfway, 1), finer.work)
             yield from self._judged(shake, Stage.ROLL, 1, place=len(self.candidates) - 1)
 
@@ -212,6 +230,18 @@ class _Search:
         yield Progress(stage, fraction, rated=candidate)
         return candidate
 
+    def _through(self, lens: Lens) -> Shake | None:
+        """The region's path as the lens spreads it over the frame, unless that makes no difference."""
+        shake, frame = self.decision().chosen.shake, self.photo.frame
+        if (
+            shake.key_points is None
+            or extent(shake.key_points) * (abs(frame.middle) / lens.focal_length) ** 2 < roll.LEAST_SWEEP
+        ):
+            return None
+        offset = self.region.middle - frame.middle
+        there = Shake.along(shake.key_points, None, shake.thickness, lens.moved(offset))
+        return replace(there.at(-offset), doubt=shake.doubt)
+
     def _hopeless(self) -> bool:
         return ruled_out(self.candidates, longest_shake(self.photo))
 
@@ -221,7 +251,7 @@ class _Search:
     def _regions(self, shake: Shake) -> roll.Regions:
         photo, path = self.photo, shake.key_points
         scale = photo.grey_scale if path is None else fitting_scale(photo, roll.ROOM * path)
-        return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device)
+        return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device, shake.lens)
 
 
 def _tether(scale: int) -> float:

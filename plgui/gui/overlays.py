@@ -13,6 +13,7 @@ from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.lens import Lens, path_at
 
 GRID_SPACING, GRID_CELL = 150, 64
 """In the screen's pixels."""
@@ -44,6 +45,7 @@ class Marks:
     angles: Array | None = None
     strokes: Sequence[Stroke] = ()
     lamp: Lamp | None = None
+    lens: Lens | None = None
 
 
 def draw_regions(painter: QPainter, viewport: Viewport, boxes: Sequence[Box], colour: str) -> None:
@@ -88,7 +90,7 @@ def draw_grid(painter: QPainter, viewport: Viewport, room: QRectF, marks: Marks)
         for row, column in np.ndindex(down, across)
     ]
     offsets = (complex(*viewport.to_picture(place).toTuple()) - viewport.frame.middle for place in places)
-    paths = [marks.key_points if angles is None else trajectory.rolled(marks.key_points, angles, o) for o in offsets]
+    paths = [marks.key_points if angles is None else path_at(marks.key_points, angles, o, marks.lens) for o in offsets]
     scale = 0.8 * GRID_CELL / max(8.0, *map(trajectory.extent, paths))
     for place, path in zip(places, paths, strict=True):
         painter.setPen(Qt.PenStyle.NoPen)

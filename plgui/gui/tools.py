@@ -111,4 +111,4 @@ class Tools(QObject):
             if spot := self._loupe.spot:
                 middle = opened.photo.finished_places(np.array(spot.pixel))
                 lamp = Lamp(middle, spot.light, self._loupe.key_points - spot.origin)
-            self._canvas.show_marks(Marks(regions, path, angles, strokes, lamp))
+            self._canvas.show_marks(Marks(regions, path, angles, strokes, lamp, shake.lens))

@@ -14,7 +14,7 @@ from plgui.shake.model import Shake
 TILE = 864
 """A tile's longest side. Larger ones waste less on their halo, but fall out of the cache and stop less promptly."""
 CELL_DRIFT, SMALLEST_CELL = 0.9, 112
-"""By how many pixels a roll may move the path from one cell to the next. Less is more exact, and much slower."""
+"""By how many pixels the path may move from one cell to the next. Less is more exact, and much slower."""
 FEATHER = 16
 """Tiles and cells fade into each other over twice this many pixels."""
 
@@ -52,12 +52,15 @@ def aligned(least: float) -> int:
 def cells(shake: Shake, box: Box, frame: Box) -> Iterator[tuple[Box, Shake, Array | None]]:
     """The parts of a box that each get one kernel, with weights (height, width, 1) that sum to 1 where they overlap.
 
-    They lie on a lattice that is fixed to the frame, and as fine as the roll needs. Without roll there is one part.
+    They lie on a lattice that is fixed to the frame, and as fine as the roll and the lens need.
     """
     if shake.angles is None:
         yield box, shake, None
         return
     sway = math.radians(float(trajectory.curve(shake.angles[:, None]).std()))
+    if shake.lens and shake.key_points is not None:  # As it is about two thirds of the way to a corner.
+        spread = float(np.linalg.norm(trajectory.curve(shake.key_points).std(0)))
+        sway = math.hypot(sway, spread * (abs(frame.middle) + abs(shake.lens.offset)) / shake.lens.focal_length**2)
     side = max(SMALLEST_CELL, CELL_DRIFT / max(sway, 1e-9))
     for (top, y, down), (left, x, across) in itertools.product(
         _strips(box.rows, frame.height, side), _strips(box.columns, frame.width, side)

@@ -15,7 +15,7 @@ TUNING_OUTLASTS = 0.15
 
 
 def with_path(shake: Shake, points: Array) -> Shake:
-    """With the same thickness, roll and uncertainty."""
+    """With the same thickness, roll, lens and uncertainty."""
     old, angles = shake.key_points, shake.angles
     if old is not None and old.shape == points.shape:
         if np.ptp(points - old, axis=0).max() < 1e-3:
@@ -40,7 +40,7 @@ def with_path_at(shake: Shake, points: Array, offset: complex) -> Shake:
 
 def redrawn(shake: Shake, points: Array, angles: Array | None, thickness: float) -> Shake:
     """A small change to the path is a small change to the kernel: fine-tuning fades as the line moves from under it."""
-    new = Shake.along(points, angles, thickness)
+    new = Shake.along(points, angles, thickness, shake.lens)
     if shake.key_points is None:
         return new
     old = kernel_of(shake.key_points, shake.thickness)

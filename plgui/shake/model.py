@@ -8,6 +8,7 @@ import numpy as np
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
+from plgui.shake.lens import Lens, path_at
 from plgui.shake.renderer import MARGIN, THICKNESS, kernel_of, kernel_size, reduced_kernel, reduced_thickness
 
 MAX_KERNEL_SIDE = 511
@@ -32,25 +33,26 @@ class Shake:
     """The roll: each key point's clockwise angle in degrees. The others then describe the frame's middle."""
     thickness: float = THICKNESS
     """Of the path, in pixels. A soft lens or slight misfocus adds to it."""
+    lens: Lens | None = None
+    """If it lengthens the path towards the edges. There are then `angles` too, though they may be 0."""
 
     @classmethod
-    def along(cls, key_points: Array, angles: Array | None = None, thickness: float = THICKNESS) -> "Shake":
+    def along(
+        cls, key_points: Array, angles: Array | None = None, thickness: float = THICKNESS, lens: Lens | None = None
+    ) -> "Shake":
         """The shake that follows a path that was estimated or drawn."""
-        rolls = angles is not None and np.ptp(angles) > 0
+        angles = np.zeros(len(key_points), np.float32) if angles is None else np.asarray(angles, np.float32)
+        uneven = lens or np.ptp(angles) > 0
         return cls(
-            kernel_of(key_points, thickness),
-            key_points,
-            ESTIMATE_DOUBT,
-            np.asarray(angles, np.float32) if rolls else None,
-            thickness,
+            kernel_of(key_points, thickness), key_points, ESTIMATE_DOUBT, angles if uneven else None, thickness, lens
         )
 
     def at(self, offset: complex) -> "Shake":
         """The same shake, seen from the place x + iy pixels away from the frame's middle."""
         if self.angles is None or self.key_points is None:
             return self
-        path = trajectory.rolled(self.key_points, self.angles, offset)
-        return replace(self, kernel=kernel_of(path, self.thickness), key_points=path)
+        path, lens = path_at(self.key_points, self.angles, offset, self.lens), self.lens and self.lens.moved(offset)
+        return replace(self, kernel=kernel_of(path, self.thickness), key_points=path, lens=lens)
 
     def fits(self, size: Sequence[int]) -> bool:
         """Whether it stays within the limits all over a frame of this (width, height)."""
@@ -58,14 +60,16 @@ class Shake:
         if points is None or angles is None:
             return max(self.kernel.shape) <= MAX_KERNEL_SIDE
         corners = (complex(x * size[0], y * size[1]) / 2 for x in (-1, 1) for y in (-1, 1))
-        sides = (kernel_size(trajectory.rolled(points, angles, corner), self.thickness) for corner in corners)
+        sides = (kernel_size(path_at(points, angles, corner, self.lens), self.thickness) for corner in corners)
         return bool(np.abs(angles).max() <= MOST_ANGLE) and max(sides) <= MAX_KERNEL_SIDE
 
     def reduced(self, factor: float) -> "Shake":
         """The same shake, as it acts on means over factor by factor blocks."""
         path = None if self.key_points is None else self.key_points / np.float32(factor)
-        thickness = reduced_thickness(self.thickness, factor)
-        return replace(self, kernel=reduced_kernel(self.kernel, factor), key_points=path, thickness=thickness)
+        thickness, lens = reduced_thickness(self.thickness, factor), self.lens and self.lens.reduced(factor)
+        return replace(
+            self, kernel=reduced_kernel(self.kernel, factor), key_points=path, thickness=thickness, lens=lens
+        )
 
 
 STEADY = Shake(np.ones((1, 1), np.float32))

@@ -62,11 +62,6 @@ def extent(key_points: Array) -> float:
     return float(np.ptp(curve(key_points), axis=0).max())
 
 
-def rolled(key_points: Array, angles: Array, offset: complex) -> Array:
-    """The path at the place x + iy pixels away, for small clockwise `angles` in degrees."""
-    return np.asarray(key_points + np.radians(angles)[:, None] * (-offset.imag, offset.real), np.float32)
-
-
 @cache
 def resampling(old_count: int, new_count: int) -> Array:
     """The matrix that takes key points to the `new_count` centred ones whose path is closest, by least squares."""

@@ -13,6 +13,7 @@ from plgui.photo.noise import Noise
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.lens import Lens
 
 WHITE = 16383
 NEUTRAL = np.array([0.55, 1.0, 0.65], np.float32)
@@ -56,14 +57,17 @@ def shaken(scene: Array, kernel: Array) -> Array:
     return cv2.filter2D(scene, -1, np.ascontiguousarray(kernel[::-1, ::-1]), borderType=cv2.BORDER_REFLECT)
 
 
-def shaken_with_roll(scene: Array, key_points: Array, angles: Array, poses: int = 96) -> Array:
-    """The mean of the scene over many poses of the camera. The angles are clockwise, in degrees."""
+def shaken_with_roll(
+    scene: Array, key_points: Array, angles: Array, lens: Lens | None = None, poses: int = 96
+) -> Array:
+    """The mean of the scene over many poses of a camera that turns. The angles are clockwise, in degrees."""
     weights, (height, width) = trajectory.exposure_weights(len(angles), poses), scene.shape[:2]
-    total = np.zeros_like(scene)
-    for shift, angle in zip(weights @ key_points, (weights @ angles).tolist(), strict=True):
-        pose = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -angle, 1)
-        pose[:, 2] += shift
-        total += cv2.warpAffine(scene, pose, (width, height), borderMode=cv2.BORDER_REFLECT).reshape(scene.shape)
+    total, length = np.zeros_like(scene), lens.focal_length if lens else 1e7
+    camera = np.array([[length, 0, (width - 1) / 2], [0, length, (height - 1) / 2], [0, 0, 1]])
+    for (x, y), angle in zip((weights @ key_points).tolist(), (weights @ angles).tolist(), strict=True):
+        turn = cv2.Rodrigues(np.array([-y / length, x / length, 0]))[0] @ cv2.Rodrigues(np.radians([0, 0, angle]))[0]
+        pose = camera @ turn @ np.linalg.inv(camera)
+        total += cv2.warpPerspective(scene, pose, (width, height), borderMode=cv2.BORDER_REFLECT).reshape(scene.shape)
     return total / poses
 
 

@@ -38,6 +38,18 @@ def saved(window):
     return window.session.opened.store.load()[0]
 
 
+def test_the_lens_is_set_saved_and_removed(qtbot, framing):
+    before, row = on_screen(framing), framing.frame_panel.lens
+    drag(row.slider, QPoint(7, row.slider.height() // 2), (row.slider.width() // 2 - 7, 0))
+    wait_until_idle(qtbot, framing)
+    assert row.value.text() == "24 mm"
+    assert saved(framing).shake.lens.millimetres((320, 256)) == pytest.approx(24, abs=0.5)
+    assert not np.array_equal(on_screen(framing), before)
+    QTest.mouseClick(row.reset, LEFT)
+    wait_until_idle(qtbot, framing)
+    np.testing.assert_array_equal(on_screen(framing), before)
+
+
 def test_the_roll_is_set_shaped_undone_and_saved(qtbot, framing):
     before, panel = on_screen(framing), framing.frame_panel
     drag(panel.roll.slider, panel.roll.slider.rect().center(), (30, 0))

@@ -71,7 +71,7 @@ def test_a_search_that_was_cut_short_by_closing_is_run_again(qtbot, launch, wind
 @pytest.mark.parametrize("cause", ["damaged", "newer", "another photo"])
 def test_an_edit_file_that_cannot_be_used_is_named_and_left_alone(qtbot, editing, shot, cause):
     text, place = edit_file(editing).read_text(), shot.path.with_name("shaken.dng.plgui.json")
-    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 5', '"version": 6')}.get(cause, text))
+    place.write_text({"damaged": text[:90], "newer": text.replace('"version": 6', '"version": 7')}.get(cause, text))
     before, other = place.read_bytes(), editing.session.opened.path
     for visit in range(2):
         with qtbot.waitSignal(editing.session.photo_opened, timeout=PATIENCE):

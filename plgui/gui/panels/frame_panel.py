@@ -1,6 +1,7 @@
-"""The side panel for what differs across the frame: the roll, its regions, and the brush."""
+"""The side panel for what differs across the frame: the roll, the lens, their regions, and the brush."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
@@ -14,9 +15,12 @@ from plgui.gui.state.session import Session
 from plgui.photo.adjustments import WIDEST_BRUSH, Stroke
 from plgui.runtime.arrays import Array
 from plgui.shake.editing import redrawn, sweep_of, with_sweep
+from plgui.shake.lens import WIDEST, Lens
 
 SLIDER_REACH, PLOT_REACH = 60, 8
 """By how many pixels the end of the slider, and at least the top of the plot, move the frame's corners."""
+WIDE = 24
+"""The focal length at 1 on its slider, whose value is in proportion to the field of view."""
 BRUSH = 30
 """Its usual radius, in the screen's pixels."""
 
@@ -31,15 +35,19 @@ class FramePanel(QWidget):
         actions.remove_region.setIconText("Remove")
         self.angles = AngleEditor()
         self.roll = SliderRow("Roll", -1, 1, "how far the camera turned about its lens, clockwise")
+        self.lens = SliderRow(
+            "Lens", 0, WIDE / WIDEST, "its focal length, as for 35 mm film; a wide one blurs the edges more"
+        )
         self.size_row = SliderRow("Brush size", 0.04, 1.5, "the brush's radius on screen")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 8, 12, 6)
         layout.setSpacing(8)
         parts = (
-            theme.label("Roll", "heading"),
-            theme.label("When the camera turns about its lens, each part of the frame has its own path.", "hint", True),
+            theme.label("Roll and lens", "heading"),
+            theme.label("A roll or a wide lens gives each part of the frame its own path.", "hint", True),
             self.angles,
             self.roll,
+            self.lens,
             [actions.grid, actions.add_region, actions.remove_region],
             theme.label("Parts that are only denoised", "heading"),
             theme.label(
@@ -65,6 +73,9 @@ class FramePanel(QWidget):
         self.roll.moved.connect(self._set_sweep)
         self.roll.released.connect(lambda: session.edit_shake(session.shake, "Change the roll"))
         self.roll.reset_asked.connect(lambda: self._set_sweep(0, True))
+        self.lens.moved.connect(self._set_lens)
+        self.lens.released.connect(lambda: session.edit_shake(session.shake, "Change the lens"))
+        self.lens.reset_asked.connect(lambda: self._set_lens(0, True))
         self.size_row.moved.connect(lambda size: self._show_size(round(100 * size)))
         self.size_row.reset_asked.connect(lambda: self._show_size(BRUSH))
         actions.clear_protection.triggered.connect(lambda: session.adjust("Clear the protection", protected=()))
@@ -121,6 +132,14 @@ class FramePanel(QWidget):
         unchanged = np.array_equal(angles, self._upright_angles())
         session.edit_shake(session.shake if unchanged else shake, "Change the roll", finished)
 
+    def _set_lens(self, wideness: float, finished: bool) -> None:
+        session, shake = self._session, self._session.shake
+        assert session.opened is not None
+        lens = Lens.of(WIDE / wideness, session.opened.photo.frame[2:]) if wideness else None
+        if shake.key_points is not None and lens != shake.lens:
+            shake = redrawn(replace(shake, lens=lens), shake.key_points, shake.angles, shake.thickness)
+        session.edit_shake(shake, "Change the lens", finished)
+
     def _show_size(self, radius: int) -> None:
         self.size_row.show_value(radius / 100, f"{radius} px", radius != BRUSH)
 
@@ -132,4 +151,8 @@ class FramePanel(QWidget):
         self.angles.show_angles(angles, PLOT_REACH * per_pixel)
         self.roll.set_range(-reach, reach)
         self.roll.show_value(sweep, f"{sweep:+.2f}°", bool(sweep))
+        shake, size = self._session.shake, self._session.opened.photo.frame[2:]
+        length = shake.lens.millimetres(size) if shake.lens else math.inf
+        self.lens.show_value(WIDE / length, f"{length:.0f} mm" if shake.lens else "not used", bool(shake.lens))
+        self.lens.setEnabled(shake.key_points is not None)
         self._actions.clear_protection.setEnabled(bool(self._session.edits.adjustments.protected))
