@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VARIANT ?= cpu
 BIN := .venv/bin
 
@@ -7,10 +7,10 @@ BIN := .venv/bin
 run: setup
 	$(BIN)/plgui resources/sample.dng
 
-test: setup
+test: .venv/tools
 	$(BIN)/python -m pytest --numprocesses 2
 
-lint: setup
+lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -22,6 +22,10 @@ bundle:
 
 setup: .venv/ready
 
-.venv/ready: pyproject.toml packaging/setup.sh packaging/torch-build.sh packaging/system-packages.sh
+.venv/tools: .venv/ready
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/ready: .python-version pyproject.toml packaging/setup.sh packaging/torch-build.sh packaging/system-packages.sh
 	PYTHON=$(PYTHON) sh packaging/setup.sh
 	touch $@

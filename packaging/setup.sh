@@ -3,22 +3,21 @@
 set -eu
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
-torch=torch==2.13.0
 
-"$python" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "plgui needs Python 3.11 or later: set PYTHON.")'
+"$python" -c 'import sys; sys.exit(sys.version_info < (3, 14) and "plgui needs Python 3.14 or later: set PYTHON.")'
 
 sh packaging/system-packages.sh
-"$python" -m venv .venv
+"$python" -m venv --clear .venv
 pip=".venv/bin/python -m pip install --quiet"
 
 # On Linux the default build of torch is for CUDA 13, several gigabytes that only a recent NVIDIA GPU can use.
 if [ "$(uname)" = Linux ]; then
     case $(sh packaging/torch-build.sh) in
     cpu)
-        $pip --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu "$torch" ||
+        $pip --retries 1 --no-deps --index-url https://download.pytorch.org/whl/cpu torch ||
             echo "PyTorch's CPU index cannot be reached, so torch comes from pip's usual index."
         ;;
-    cu126) $pip --index-url https://download.pytorch.org/whl/cu126 "$torch" ;;
+    cu126) $pip --index-url https://download.pytorch.org/whl/cu126 torch ;;
     esac
 fi
-$pip "$torch" --editable '.[dev]'
+$pip --editable .

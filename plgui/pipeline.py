@@ -107,7 +107,7 @@ def _blended_tiles(
 def exported(
     development: Development,
     shake: Shake,
-    export: "Export | Replacement",
+    export: Export | Replacement,
     device: torch.device,
     finished: Mapping[Box, Array],
 ) -> Iterator[float]:

@@ -19,7 +19,7 @@ class Settings:
     """They override the edit file, and are in the upright orientation."""
 
     photons: float | None = None
-    kernel: "Shake | None" = None
+    kernel: Shake | None = None
     key_points: object = None
     """A path to search from."""
     denoise_only: bool = False

@@ -51,7 +51,7 @@ def test_the_bundles_entry_runs_plgui_and_only_its_modules():
 @pytest.mark.parametrize(
     ("answer", "build"),
     [
-        ("8.9, 580.65.06", "cu130"),
+        ("8.9, 580.65.06", "cu132"),
         ("6.1, 580.65.06", "cu126"),
         ("8.6, 550.120", "cu126"),
         ("3.5, 470.256", "cpu"),

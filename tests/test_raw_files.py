@@ -150,7 +150,7 @@ def test_a_raw_file_is_read_whatever_its_name(tmp_path, name):
     dng.write(tmp_path / "a.dng", LIGHT, BAYER)
     try:
         shutil.copy(tmp_path / "a.dng", tmp_path / name)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         pytest.skip("this file system does not allow the name")
     np.testing.assert_array_equal(shown(tmp_path / name), shown(tmp_path / "a.dng"))
 

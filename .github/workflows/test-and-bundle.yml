@@ -26,17 +26,17 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: .ci/run
       - if: runner.os != 'Linux'
         run: |
-          python -m pip install torch==2.13.0 --editable ".[dev]"
+          python -m pip install --editable ".[dev]"
           python -m pytest --numprocesses 2
 
   packages:
     runs-on: ubuntu-24.04
-    container: python:3.11-bookworm
+    container: python:3.14-bookworm
     timeout-minutes: 15
     steps:
       - uses: actions/checkout@v5
@@ -65,7 +65,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: sh packaging/system-packages.sh
       - if: runner.os == 'Linux' && matrix.variant == 'cuda'

@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-INDEXES = {"cpu": "https://download.pytorch.org/whl/cpu", "cuda": "https://download.pytorch.org/whl/cu130"}
+INDEXES = {"cpu": "https://download.pytorch.org/whl/cpu", "cuda": "https://download.pytorch.org/whl/cu132"}
 USUAL_BUILD = "cuda" if sys.platform == "linux" else "cpu"
 """Of torch, on pip's usual index."""
 
@@ -22,7 +22,7 @@ USUAL_BUILD = "cuda" if sys.platform == "linux" else "cpu"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variant", choices=INDEXES, nargs="?", default="cpu")
-    parser.add_argument("--torch", default="2.13.0", metavar="VERSION")
+    parser.add_argument("--torch", default="2.16.0", metavar="VERSION")
     options = parser.parse_args()
     work = ROOT / "build" / options.variant
     python = environment(work / "venv", options.variant, f"torch=={options.torch}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import make_folder, shipped
 from plgui.training.scenes import read_photographs
 
-Item = TypeVar("Item")
 TIMINGS = {"speed": speed, "engine": engine, "features": features, "size": size, "window": window}
 PAPER_COUNT = 8
 """Pictures in each set of the papers' tables, unless more are asked for. The published method is slow."""
@@ -74,7 +73,7 @@ def run(request: Request) -> Iterator[str]:
     yield f"The results are in {folder}."
 
 
-def _chosen(kind: str, named: Mapping[str, Item], names: Sequence[str]) -> dict[str, Item]:
+def _chosen[Item](kind: str, named: Mapping[str, Item], names: Sequence[str]) -> dict[str, Item]:
     if unknown := set(names) - set(named):
         raise PlguiError(f"There is no {kind} named {min(unknown)}. The {kind}s are {', '.join(named)}.")
     return {name: named[name] for name in names or named}

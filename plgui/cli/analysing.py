@@ -31,7 +31,7 @@ class Report:
     gain: float | None = None
     error: str | None = None
 
-    def fill(self, summary: "Summary", status: str) -> None:
+    def fill(self, summary: Summary, status: str) -> None:
         self.status, self.standing, self.gain = status, summary.standing.value, summary.gain
         self.verdict, self.reason = summary.verdict, summary.reason
 
@@ -75,7 +75,7 @@ def analyse(options: argparse.Namespace) -> int:
     return int(any(report.error for report in reports))
 
 
-def _analysed(path: Path, photo: "Photo", device: str, label: str) -> tuple["Summary", str]:
+def _analysed(path: Path, photo: Photo, device: str, label: str) -> tuple[Summary, str]:
     from plgui.analysis import Analysis, analysing
 
     with progress_bar(f"{label}Finding the shake") as bar:

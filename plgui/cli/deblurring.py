@@ -62,7 +62,7 @@ def deblur(options: argparse.Namespace) -> int:
     return int(any(report.error for report in reports))
 
 
-def _to_file(options: argparse.Namespace, reader: "Reader[Photo]", reports: list[Report]) -> None:
+def _to_file(options: argparse.Namespace, reader: Reader[Photo], reports: list[Report]) -> None:
     (source,), output = options.photos, Path(options.output)
     reports.append(report := Report(str(source)))
     with _noting_failure(report):
@@ -82,7 +82,7 @@ def _to_file(options: argparse.Namespace, reader: "Reader[Photo]", reports: list
             say(f"{report.verdict}: {report.reason}")
 
 
-def _to_folder(options: argparse.Namespace, reader: "Reader[Photo]", reports: list[Report]) -> None:
+def _to_folder(options: argparse.Namespace, reader: Reader[Photo], reports: list[Report]) -> None:
     from plgui import batch
 
     folder, suffix = Path(options.output), f".{options.format or 'png'}"
@@ -119,7 +119,7 @@ def _to_folder(options: argparse.Namespace, reader: "Reader[Photo]", reports: li
 
 
 def _restore(
-    options: argparse.Namespace, settings: Settings, reader: "Reader[Photo]", target: Target, report: Report, label: str
+    options: argparse.Namespace, settings: Settings, reader: Reader[Photo], target: Target, report: Report, label: str
 ) -> None:
     from plgui.develop.development import Development
     from plgui.export.writing import Export

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 
-def progress_bar(label: str) -> "tqdm[NoReturn]":
+def progress_bar(label: str) -> tqdm[NoReturn]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}{postfix}"

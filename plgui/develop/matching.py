@@ -95,4 +95,4 @@ def _likeness(first: Array, second: Array) -> float:
         if np.ptp(tones) < 0.02:
             return 0.0
         ranks.append(np.searchsorted(np.sort(tones), tones))
-    return float(np.corrcoef(*ranks)[0, 1])
+    return float(np.corrcoef(np.array(ranks, float))[0, 1])

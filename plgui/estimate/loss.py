@@ -17,10 +17,10 @@ class Loss:
     def value(self) -> float:
         return float(self.parts.sum())
 
-    def ties_with(self, other: "Loss") -> bool:
+    def ties_with(self, other: Loss) -> bool:
         """Whether the blocks disagree so much that another piece of the photo might rank the two the other way."""
         differences = self.parts - other.parts
         return bool(abs(differences.sum()) <= TIE * differences.std() * differences.size**0.5)
 
-    def beats(self, other: "Loss") -> bool:
+    def beats(self, other: Loss) -> bool:
         return self.value < other.value and not self.ties_with(other)

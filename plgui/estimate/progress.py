@@ -41,7 +41,7 @@ class Verdict:
 class Candidate:
     """A shake, and what the judge makes of it."""
 
-    shake: "Shake"
+    shake: Shake
     gain: float = 0.0
     """The dB by which it is expected to beat denoising alone."""
     odds: float = 0.0
@@ -57,7 +57,7 @@ class Progress:
     stage: Stage
     fraction: float
     """Roughly how much of the search is done."""
-    shake: "Shake | None" = None
+    shake: Shake | None = None
     """The best so far, or None if this step changed nothing."""
     verdict: Verdict | None = None
     """Set on the last step only, whose shake is the one to use."""

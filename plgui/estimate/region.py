@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Concatenate
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -24,11 +24,10 @@ SURVEY_SIDE = 700
 """The photo is surveyed at a scale that leaves about this many pixels along its longer side."""
 
 
-Sides = ParamSpec("Sides")
-Choice = Callable[Concatenate[Photo, Sides], tuple[Box, ...]]
+type Choice[**Sides] = Callable[Concatenate[Photo, Sides], tuple[Box, ...]]
 
 
-def _remembered(choose: Choice[Sides]) -> Choice[Sides]:
+def _remembered[**Sides](choose: Choice[Sides]) -> Choice[Sides]:
     """For as long as the photo lives. A choice across the frame reads all its samples."""
     choices = WeakKeyDictionary[Photo, dict[object, tuple[Box, ...]]]()
 

@@ -1,7 +1,6 @@
 """Turning a stage's steps into the search's progress."""
 
 from collections.abc import Generator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,10 +8,8 @@ from plgui.estimate.progress import Progress, Stage
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 
-Outcome = TypeVar("Outcome")
 
-
-def reported(
+def reported[Outcome](
     steps: Generator[Shake | Array | None, None, Outcome], stage: Stage, shares: Sequence[float], count: int
 ) -> Generator[Progress, None, Outcome]:
     """Turn at most `count` steps, each a new shake, a new path or None, into progress between two `shares`."""

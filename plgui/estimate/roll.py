@@ -61,7 +61,7 @@ class Regions:
     lens: Lens | None = None
 
     @classmethod
-    def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device, lens: Lens | None) -> "Regions":
+    def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device, lens: Lens | None) -> Regions:
         sides = (int(np.clip(min(box[2:]) // scale, *SIDES)) for box in boxes)
         squares = [resized(photo, box, side * scale) for box, side in zip(boxes, sides, strict=True)]
         evidence = side_by_side(partial(Evidence.of, photo, scale=scale, device=device), squares)
@@ -81,7 +81,7 @@ class Regions:
         """(regions, 3, 2): from poses to each region's path."""
         return np.array([view(each, self.lens) / [[1], [1], [self.radius]] for each in self.offsets], np.float32)
 
-    def only(self, indices: Collection[int]) -> "Regions":
+    def only(self, indices: Collection[int]) -> Regions:
         return replace(self, evidence=[self.evidence[i] for i in indices], offsets=[self.offsets[i] for i in indices])
 
     def shake(self, poses: Array, thickness: float) -> Shake:

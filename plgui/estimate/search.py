@@ -54,7 +54,7 @@ USUAL_LENSES = 35, 24
 """In millimetres: those that are tried if the file states none."""
 BEFORE_ROLL = 0.85
 
-Steps = Generator[Progress, None, None]
+Steps = Generator[Progress]
 
 
 def search(

@@ -42,7 +42,7 @@ def check_replaceable(path: Path, photo: Photo | None = None) -> bytes:
             return data
     except OSError as error:
         cause = error.strerror or "it is damaged"
-    except (ValueError, SyntaxError, IndexError, struct.error):
+    except ValueError, SyntaxError, IndexError, struct.error:
         cause = "it is damaged"
     raise PlguiError(f"Cannot edit {path} in place: {cause}.")
 

@@ -48,7 +48,7 @@ def encode_dng(pixels: Array, tags: Tags, development: Development) -> Generator
         Base.DNGBackwardVersion: bytes([1, 1, 0, 0]),
         Base.UniqueCameraModel: f"{names[Base.Make]} {names[Base.Model]}",
         Base.WhiteLevel: (WHITE,) * photo.colours,
-        Base.BaselineExposure: _fractions(np.log2(photo.white) + development.linear_exposure),
+        Base.BaselineExposure: _fractions(np.array(np.log2(photo.white) + development.linear_exposure)),
     }
     if photo.colours == 3:
         camera_from_xyz = np.linalg.inv(XYZ_FROM_SRGB @ photo.to_srgb) / photo.daylight_balance[:, None]

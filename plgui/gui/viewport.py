@@ -33,7 +33,7 @@ class Viewport(QObject):
         """From the fitted view, go to the region, which is where the sharpest detail is."""
         self.look(1.0, QPointF(region.middle.real, region.middle.imag) if self.fitted else self.centre)
 
-    def follow(self, other: "Viewport", region: Box) -> None:
+    def follow(self, other: Viewport, region: Box) -> None:
         """Look where another does, at 100% or closer."""
         self.frame, self.centre, self.fitted = other.frame, other.centre, other.fitted
         self.actual_size(region)

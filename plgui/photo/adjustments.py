@@ -70,7 +70,7 @@ class Adjustments:
                 raise PlguiError(f"The {name.replace('_', ' ')} must be from {least} to {most}, not {value}.")
 
     @property
-    def for_solver(self) -> "Adjustments":
+    def for_solver(self) -> Adjustments:
         """Only those that change what the solver returns. The others can follow without restoring again."""
         names = "strength", "noise_reduction", "grain", "protected", "solver"
         return Adjustments(**{name: getattr(self, name) for name in names})

@@ -72,7 +72,7 @@ class Warp:
             planes.append(cv2.remap(plane, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT))
         return np.atleast_3d(cv2.merge(planes))
 
-    def within(self, box: Box) -> "Warp":
+    def within(self, box: Box) -> Warp:
         """For the photo cut to a box."""
         return replace(self, centre=self.centre - complex(box.left, box.top))
 

@@ -33,7 +33,7 @@ def former_fingerprint(path: Path) -> str | None:
             span, linear = (
                 top - blacks.max() for top in (raw.white_level, min(raw.camera_white_level_per_channel or [0]))
             )
-    except (OSError, rawpy.LibRawError):
+    except OSError, rawpy.LibRawError:
         return None
     samples -= blacks if indices is None else repeated(blacks[indices], samples.shape[:2])[..., None]
     samples /= span

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import stamp_of
@@ -23,7 +23,6 @@ from plgui.runtime.weight_files import chosen_weights, using_weights
 if TYPE_CHECKING:
     from plgui.photo.model import Photo
 
-Item = TypeVar("Item")
 
 PATIENCE = 600
 """Seconds. The largest photo takes about a tenth of that."""
@@ -32,14 +31,14 @@ LOW_PRIORITY = 5
 """Much lower, and any other busy program would starve it."""
 
 
-def photo_at(path: Path) -> "Photo":
+def photo_at(path: Path) -> Photo:
     """`read_photo`, for a process that has no need to load the decoders itself."""
     from plgui.photo.reading import read_photo
 
     return read_photo(path)
 
 
-class Reader(Generic[Item]):
+class Reader[Item]:
     """Gets what the `task` makes of a file. The task and its result have to be picklable. Close it afterwards."""
 
     def __init__(self, task: Callable[[Path], Item], in_background: bool = False) -> None:
@@ -49,7 +48,7 @@ class Reader(Generic[Item]):
         self._answer: Future[Item | PlguiError] | None = None
         self._waited, self._paused = 0.0, False
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> subprocess.Popen[bytes]:
         """Have the process ready by the time that a photo is asked for."""
         if self._process is None or self._process.poll() is not None:
             self.stop()
@@ -110,20 +109,20 @@ class Reader(Generic[Item]):
         self.stop()
         self._listener.shutdown()
 
-    def _exchange(self, process: "subprocess.Popen[bytes]", path: Path, weights: list[Path]) -> Item | PlguiError:
+    def _exchange(self, process: subprocess.Popen[bytes], path: Path, weights: list[Path]) -> Item | PlguiError:
         assert process.stdin
         assert process.stdout
         try:
             pickle.dump((self._task, path, weights), process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             process.kill()
             process.wait()
             return PlguiError(f"Cannot read {path}: the decoder crashed. The file is damaged, or memory ran out.")
 
 
-def _spawned(in_background: bool) -> "subprocess.Popen[bytes]":
+def _spawned(in_background: bool) -> subprocess.Popen[bytes]:
     # The same modules as here, and none from the current folder, which may be a stranger's.
     search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])])
     hidden, idle = (getattr(subprocess, flag, 0) for flag in ("CREATE_NO_WINDOW", "IDLE_PRIORITY_CLASS"))

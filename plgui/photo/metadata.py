@@ -64,7 +64,7 @@ class Text(str):
     """A tag's bytes as Pillow reads them, to be written unchanged. Of a plain string it would keep only ASCII."""
 
     @classmethod
-    def of(cls, text: str) -> "Text":
+    def of(cls, text: str) -> Text:
         return cls(text.encode().decode("latin-1"))
 
     def encode(self, *_: str) -> bytes:
@@ -80,7 +80,7 @@ class Metadata:
     rating: int | None = None
     texts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def over(self, other: "Metadata") -> "Metadata":
+    def over(self, other: Metadata) -> Metadata:
         """These, with the other's wherever they are silent."""
         merged: dict[str, Any] = {
             name: {**getattr(other, name), **getattr(self, name)} for name in ("main", "exif", "location", "texts")

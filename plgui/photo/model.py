@@ -145,14 +145,14 @@ class Photo:
         )
         return np.asarray(block_means(clipped.view(np.uint8) * np.uint8(255), factor).any(axis=2))
 
-    def miniature(self, box: Box, factor: int) -> "Photo":
+    def miniature(self, box: Box, factor: int) -> Photo:
         """Part of the photo at a smaller scale, in full colour, with the lower noise of averaged samples."""
         averaged = factor**2 * self.samples.shape[2] / self.colours
         noise = replace(self.noise, photons=self.noise.photons * averaged, read=self.noise.read * averaged)
         samples, shading = self.reduced(factor, box), self.shading and self.shading.within(box, factor)
         return replace(self, samples=samples, noise=noise, tile=None, alpha=None, shading=shading, whole_mean=self.mean)
 
-    def cropped(self, box: Box) -> "Photo":
+    def cropped(self, box: Box) -> Photo:
         samples, shading = self.samples[box.rows, box.columns].copy(), self.shading and self.shading.within(box)
         return replace(
             self,

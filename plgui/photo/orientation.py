@@ -30,15 +30,15 @@ class Box(NamedTuple):
     def middle(self) -> complex:
         return complex(self.left + self.width / 2, self.top + self.height / 2)
 
-    def grown(self, margin: int) -> "Box":
+    def grown(self, margin: int) -> Box:
         return Box(self.left - margin, self.top - margin, self.width + 2 * margin, self.height + 2 * margin)
 
-    def overlap(self, other: "Box") -> "Box":
+    def overlap(self, other: Box) -> Box:
         left, top = max(self.left, other.left), max(self.top, other.top)
         right, bottom = min(self.columns.stop, other.columns.stop), min(self.rows.stop, other.rows.stop)
         return Box(left, top, max(right - left, 0), max(bottom - top, 0))
 
-    def within(self, outer: "Box") -> "Box":
+    def within(self, outer: Box) -> Box:
         """The same pixels, counted from the corner of `outer`."""
         return self._replace(left=self.left - outer.left, top=self.top - outer.top)
 
@@ -60,7 +60,7 @@ class Orientation:
         return cls.from_libraw(FLIP_FROM_EXIF.get(tag, 0))
 
     @property
-    def inverse(self) -> "Orientation":
+    def inverse(self) -> Orientation:
         """The way back, from upright to the sensor."""
         return Orientation(self.flip_columns, self.flip_rows, True) if self.transpose else self
 

@@ -35,7 +35,7 @@ def raw_metadata(raw: Any, file: BinaryIO) -> Metadata:
 def _from_libraw(raw: Any) -> Metadata:
     try:
         other, lens = raw.other, Text.of(raw.lens.model)
-    except (ValueError, OverflowError, OSError):  # A date or a name that rawpy cannot convert.
+    except ValueError, OverflowError, OSError:  # A date or a name that rawpy cannot convert.
         return Metadata()
     exif: dict[int, Any] = {Base.LensModel: lens} if lens else {}
     if other.timestamp.year > 1970:

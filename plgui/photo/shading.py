@@ -53,7 +53,7 @@ class Shading:
         )
         return np.asarray(values * np.moveaxis(down @ np.moveaxis(self.gains, 2, 0) @ across.T, 0, 2))
 
-    def within(self, box: Box, factor: int = 1) -> "Shading":
+    def within(self, box: Box, factor: int = 1) -> Shading:
         """For the photo cut to a box, and reduced."""
         return replace(self, origin=(self.origin - complex(box.left, box.top)) / factor, spacing=self.spacing / factor)
 

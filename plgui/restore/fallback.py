@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TypeVar
 
 import torch
 
@@ -13,7 +12,6 @@ from plgui.restore.grid import halves
 from plgui.runtime.errors import is_out_of_memory
 from plgui.runtime.graphs import forget_graphs
 
-Item = TypeVar("Item")
 CPU = torch.device("cpu")
 LIBRARY_FAILURES = re.compile(
     "CU(FFT|DNN|BLAS|SOLVER)_(STATUS_)?(ALLOC_FAILED|INTERNAL_ERROR|NOT_INITIALIZED)|unable to find an engine"
@@ -23,7 +21,7 @@ SMALLEST_SIDE = 192
 """Below this, most of a tile's memory goes to its halo."""
 
 
-def in_pieces(
+def in_pieces[Item](
     work: Callable[[Box, torch.device], Item], box: Box, device: torch.device, join: Callable[[Box, list[Item]], Item]
 ) -> Item:
     """What `work` makes of the box, which is halved for as long as it does not fit."""
@@ -40,7 +38,7 @@ def in_pieces(
     return join(box, [in_pieces(work, half, device, join) for half in halves(box)])
 
 
-def or_on_the_cpu(steps: Callable[[torch.device], Iterator[Item]], device: torch.device) -> Iterator[Item]:
+def or_on_the_cpu[Item](steps: Callable[[torch.device], Iterator[Item]], device: torch.device) -> Iterator[Item]:
     """The steps, which start again on the CPU if they do not fit."""
     try:
         yield from steps(device)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,8 +26,6 @@ GPU_FEEDERS = 3
 """Tiles under way at once on a GPU, so that it need not wait while the CPU cuts out one and develops another."""
 RESIDUAL_BLUR = 1.2
 """Averages the residual's noise down, so that what the kernel fails to explain stands out."""
-
-Made = TypeVar("Made")
 
 
 class Restored(NamedTuple):
@@ -60,7 +58,7 @@ def restored_tile(photo: Photo, shake: Shake, tile: Box, device: torch.device, a
     return restored(photo, shake, overlapping(tile, photo.frame), device, adjustments, halo)
 
 
-def tiles(work: Callable[[Box], Made], boxes: Sequence[Box], device: torch.device) -> Iterator[tuple[Box, Made]]:
+def tiles[Made](work: Callable[[Box], Made], boxes: Sequence[Box], device: torch.device) -> Iterator[tuple[Box, Made]]:
     """What `work` makes of each box, several at a time, in the order in which they finish."""
     for index, made in as_finished(work, boxes, MOST_WORKERS if device.type == "cpu" else GPU_FEEDERS):
         yield boxes[index], made

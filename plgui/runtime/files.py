@@ -63,7 +63,7 @@ def stamp_of(path: Path) -> tuple[int, int] | None:
     """It changes whenever the file does, and is None while there is none."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_size
 

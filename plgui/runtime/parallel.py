@@ -10,14 +10,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
 
 import torch
 
 from plgui.runtime.interruption import still_wanted
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_WORKERS = 8
 """Each holds a tile's working memory."""
@@ -29,7 +25,7 @@ def workers_for(count: int) -> int:
     return min(count, cores) if 2 * count >= cores else 1
 
 
-def as_finished(
+def as_finished[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], most: int = MOST_WORKERS
 ) -> Iterator[tuple[int, Result]]:
     """Each item's index and result, without gradients. Closing the iterator interrupts the work that is under way."""
@@ -59,12 +55,12 @@ def as_finished(
         closed.set()
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def side_by_side[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     results = dict(as_finished(work, items))
     return [results[index] for index in range(len(items))]
 
 
-def paced(work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[None, None, list[Result]]:
+def paced[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[None, None, list[Result]]:
     """`side_by_side`, with a pause as each piece finishes."""
     results = {}
     for index, result in as_finished(work, items):

@@ -32,7 +32,7 @@ class WeightFile:
     """So that a file that has been trained further is loaded again."""
 
     @classmethod
-    def at(cls, path: Path) -> "WeightFile":
+    def at(cls, path: Path) -> WeightFile:
         try:
             changed = path.stat().st_mtime_ns
             with safe_open(path, "numpy") as file:
@@ -65,7 +65,7 @@ def using_weights(paths: Iterable[Path]) -> Iterator[None]:
         _chosen.reset(token)
 
 
-def arrays_of(recipe: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, "Array"]:
+def arrays_of(recipe: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, Array]:
     """For a network that runs without torch. It has dense `layers`, each with so many inputs and outputs."""
     import numpy as np
     from safetensors.numpy import load_file

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
 
@@ -16,22 +16,21 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-Model = TypeVar("Model", bound="nn.Module")
-
-
-def trained(recipe: str, network: Callable[..., Model], device: "torch.device", *arguments: object) -> Model:
+def trained[Model: "nn.Module"](
+    recipe: str, network: Callable[..., Model], device: torch.device, *arguments: object
+) -> Model:
     """`network(*arguments)` with that recipe's weights, ready to use."""
     return _loaded(file_of(recipe), network, arguments, device)  # type: ignore[return-value]
 
 
-def channels_last(model: Model) -> Model:
+def channels_last[Model: "nn.Module"](model: Model) -> Model:
     """The model with its convolutions stored in the layout that is fastest on both CPU and CUDA."""
     import torch
 
-    return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return model.to(memory_format=torch.channels_last)
 
 
-def save_weights(model: "nn.Module", path: Path, label: Mapping[str, str]) -> None:
+def save_weights(model: nn.Module, path: Path, label: Mapping[str, str]) -> None:
     from safetensors.torch import save
 
     with replacing(path) as file:
@@ -40,8 +39,8 @@ def save_weights(model: "nn.Module", path: Path, label: Mapping[str, str]) -> No
 
 @lru_cache(2 * len(RECIPES))
 def _loaded(
-    file: WeightFile, network: Callable[..., "nn.Module"], arguments: tuple[object, ...], device: "torch.device"
-) -> "nn.Module":
+    file: WeightFile, network: Callable[..., nn.Module], arguments: tuple[object, ...], device: torch.device
+) -> nn.Module:
     import torch
     from safetensors.torch import load_file
 

@@ -39,7 +39,7 @@ class Shake:
     @classmethod
     def along(
         cls, key_points: Array, angles: Array | None = None, thickness: float = THICKNESS, lens: Lens | None = None
-    ) -> "Shake":
+    ) -> Shake:
         """The shake that follows a path that was estimated or drawn."""
         angles = np.zeros(len(key_points), np.float32) if angles is None else np.asarray(angles, np.float32)
         uneven = lens or np.ptp(angles) > 0
@@ -47,7 +47,7 @@ class Shake:
             kernel_of(key_points, thickness), key_points, ESTIMATE_DOUBT, angles if uneven else None, thickness, lens
         )
 
-    def at(self, offset: complex) -> "Shake":
+    def at(self, offset: complex) -> Shake:
         """The same shake, seen from the place x + iy pixels away from the frame's middle."""
         if self.angles is None or self.key_points is None:
             return self
@@ -63,7 +63,7 @@ class Shake:
         sides = (kernel_size(path_at(points, angles, corner, self.lens), self.thickness) for corner in corners)
         return bool(np.abs(angles).max() <= MOST_ANGLE) and max(sides) <= MAX_KERNEL_SIDE
 
-    def reduced(self, factor: float) -> "Shake":
+    def reduced(self, factor: float) -> Shake:
         """The same shake, as it acts on means over factor by factor blocks."""
         path = None if self.key_points is None else self.key_points / np.float32(factor)
         thickness, lens = reduced_thickness(self.thickness, factor), self.lens and self.lens.reduced(factor)

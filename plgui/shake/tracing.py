@@ -133,6 +133,6 @@ def _bright_pixels(kernels: Sequence[Array]) -> tuple[Array, Array]:
 
 def _without_specks(kernel: Array) -> Array:
     lit = kernel > FAINT * kernel.max() / 3
-    islands = cv2.connectedComponents(cv2.dilate(lit.view(np.uint8), np.ones((2, 2), np.uint8)))[1]
+    islands = cv2.connectedComponents(cv2.dilate(lit.view(np.uint8), np.ones((2, 2), np.uint8)))[1].astype(int)
     light = np.bincount(islands.ravel(), (kernel * lit).ravel())
     return np.asarray(kernel * (light >= min(SPECK * light.sum(), light.max()))[islands])

@@ -37,11 +37,11 @@ class Capture:
     """(batch, 1, 1, 1): the count at which the sensor saturates."""
 
     @classmethod
-    def batch(cls, members: Sequence["Capture"], device: torch.device) -> "Capture":
+    def batch(cls, members: Sequence[Capture], device: torch.device) -> Capture:
         observations, *tensors = zip(*(vars(member).values() for member in members), strict=True)
         return cls(Observation.batch(observations).to(device), *(torch.cat(parts).to(device) for parts in tensors))
 
-    def at_most(self, count: float) -> "Capture":
+    def at_most(self, count: float) -> Capture:
         """Counted in larger units if its typical count is higher, as a photo is whose kernel is in doubt."""
         old = self.observation
         heat = (old.typical / count).clamp(min=1)
@@ -122,7 +122,7 @@ def random_capture(
         counts = rng.poisson(light * photons) + np.sqrt(read) * rng.standard_normal(light.shape)
         samples = (counts / photons).clip(max=white)
         if colours == 3 and rng.random() < 0.88:
-            tile = np.roll(BAYER if rng.random() < 0.7 else X_TRANS, rng.integers(6, size=2), (0, 1))
+            tile = np.roll(BAYER if rng.random() < 0.7 else X_TRANS, rng.integers(6, size=2).tolist(), (0, 1))
 
     # The noise level is measured from the picture, so it is never quite right.
     error = float(np.exp(rng.normal(0, 0.25 if processed else 0.06)))

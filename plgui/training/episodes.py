@@ -53,7 +53,7 @@ class Episode:
     """The network's last drawing."""
     rounds_left: int
 
-    def turned(self, turn: Orientation) -> "Episode":
+    def turned(self, turn: Orientation) -> Episode:
         photo = replace(self.photo, samples=turn.image(self.photo.samples).copy())
         kernel = turn.image(np.pad(self.kernel, (0, 1)))[:SIZE, :SIZE].copy()
         return replace(

@@ -84,7 +84,7 @@ class GrainRecipe:
 def _noise(rng: np.random.Generator, light: Array) -> Array:
     """A sensor's, after demosaicing and noise reduction have treated its brightness and its colour differently."""
     white = rng.standard_normal(light.shape, np.float32)
-    luma = white.mean(2, keepdims=True)
+    luma: Array = white.mean(2, keepdims=True)
     blurs = rng.choice([0.2, rng.uniform(0.4, 1.2)], p=[0.3, 0.7]), log_uniform(rng, 0.3, 3)
     luma, chroma = (
         np.atleast_3d(cv2.GaussianBlur(x, (0, 0), b)) for x, b in zip((luma, white - luma), blurs, strict=True)

@@ -91,8 +91,8 @@ def gravel(rng: np.random.Generator, scene: Array) -> Array:
     grains = [
         cv2.GaussianBlur(rng.standard_normal((size, size), np.float32), (0, 0), fineness * s) for s in (1, 2.5, 6)
     ]
-    relief = sum(grain / grain.std() * rng.uniform(0.15, 0.7) ** octave for octave, grain in enumerate(grains))
-    relief = relief - rng.uniform(0, 0.6) * np.roll(relief, rng.integers(-1, 2, 2), (0, 1))
+    relief = np.sum([each / each.std() * rng.uniform(0.15, 0.7) ** octave for octave, each in enumerate(grains)], 0)
+    relief = relief - rng.uniform(0, 0.6) * np.roll(relief, rng.integers(-1, 2, 2).tolist(), (0, 1))
     unevenness = cv2.resize(rng.normal(0, rng.uniform(0, 0.3), (3, 3)), (size, size), interpolation=cv2.INTER_CUBIC)
     depth = log_uniform(rng, 0.04, 0.7) * np.exp(unevenness) * (1 - (rng.random() < 0.5) * subject_mask(rng, size))
     tint = np.exp(rng.normal(0, 0.08, scene.shape[2]))

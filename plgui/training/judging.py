@@ -105,7 +105,8 @@ def new_lesson(rng: np.random.Generator, photographs: Sequence[Array], device: t
     situation = random_situation(rng, photographs, (PATCH + 2 * GLANCE_HALO) * binning, extent, sensor)
     whole, box = situation.photo, Box(GLANCE_HALO, GLANCE_HALO, PATCH, PATCH)
     photo = whole if binning == 1 else whole.miniature(whole.frame, binning)
-    truth, lost = _shown(photo, block_means(situation.truth, binning)), 0
+    truth = _shown(photo, block_means(situation.truth, binning))
+    lost: Array | float = 0
     if binning > 1:  # Neither picture has the detail that binning has lost.
         full = _shown(photo, situation.truth)
         lost = np.square(full - np.atleast_3d(cv2.resize(truth, full.shape[:2], interpolation=cv2.INTER_CUBIC)))

@@ -25,7 +25,7 @@ def at_night(rng: np.random.Generator, scene: Array) -> Array:
         excess = (brightness - threshold).clip(0) / (brightness.max() - threshold + 1e-3)
         lights += scene * excess * log_uniform(rng, 0.7, 10) * (1 + 5 * sparkling)
     for _ in range(rng.poisson(size**2 / PATCH_AREA * log_uniform(rng, 0.15, 4)) + (rng.random() < 0.7)):
-        _draw_light(rng, lights, np.exp(rng.normal(0, 0.4, colours)))
+        _draw_light(rng, lights, np.exp(rng.normal(0, 0.4, int(colours))))
     core = cv2.GaussianBlur(lights, (0, 0), rng.uniform(*LENS))
     glow = cv2.blur(cv2.blur(lights, (int(rng.integers(2, 8)) * 2 + 1,) * 2), (9, 9)) * rng.choice([0, 0.03, 0.12])
     pools = rng.normal(0, rng.uniform(0, 1.1), (2 + size // 64,) * 2).astype(np.float32)

@@ -140,7 +140,7 @@ def _blurred(scene: Array, path: Array, thickness: float) -> Array:
 def _with_subject(rng: np.random.Generator, scene: Array, light: Array, extent: float) -> tuple[Array, Array, float]:
     """A part that moved by itself, or that the camera followed."""
     alpha = graphics.subject_mask(rng, len(scene))[..., None]
-    subject = alpha * np.roll(np.rot90(scene), rng.integers(len(scene), size=2), (0, 1))
+    subject = alpha * np.roll(np.rot90(scene), rng.integers(len(scene), size=2).tolist(), (0, 1))
     followed = rng.random() < 0.55
     own = random_path(rng, 0.1 if followed else extent * log_uniform(rng, 0.3, 1.6))
     light = _blurred(subject, own, 0.4) + (1 - _blurred(alpha, own, 0.4)) * light

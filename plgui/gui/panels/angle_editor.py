@@ -61,7 +61,7 @@ class AngleEditor(QWidget):
         across, down = ARROWS[event.key()]
         self.selected = (self.selected + across) % len(self.angles)
         if down:
-            self._turn_to(self.angles[self.selected] - down * self._top / NUDGES)
+            self._turn_to(float(self.angles[self.selected]) - down * self._top / NUDGES)
         self.update()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from plgui.analysis import Analysis, analysing
 from plgui.develop.development import Development
@@ -27,7 +27,6 @@ from plgui.runtime.loading import load_torch
 from plgui.shake.model import Shake
 
 OVERVIEW_SIDE = 1500
-Item = TypeVar("Item")
 Identified = tuple[Store, Edits]
 """Where a photo's edits are kept, and those that it starts with."""
 
@@ -48,11 +47,11 @@ class Opened:
         return self.development.photo
 
 
-def once(work: Callable[[], Item]) -> Iterator[Item]:
+def once[Item](work: Callable[[], Item]) -> Iterator[Item]:
     yield work()
 
 
-def attempt(work: Callable[..., Item], *arguments: object) -> Iterator[Item | PlguiError]:
+def attempt[Item](work: Callable[..., Item], *arguments: object) -> Iterator[Item | PlguiError]:
     """For work whose failure is its owner's to show."""
     try:
         outcome: Item | PlguiError = work(*arguments)

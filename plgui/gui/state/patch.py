@@ -21,7 +21,7 @@ class Patch:
     """What it covers of the upright picture."""
     levels: list[Array]
     """Upright (height, width, planes) float32 values, then averages of them at half the size each time."""
-    denoised: "Patch | None" = None
+    denoised: Patch | None = None
     """For what the solver made: a coarse map of the share that is only denoised."""
 
     @classmethod

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,7 +18,6 @@ from plgui.shake.model import Shake
 from plgui.shake.tracing import traced_at_any_size
 
 GREY_REACH = 12
-Item = TypeVar("Item")
 
 
 class Picking(QObject):
@@ -59,5 +57,5 @@ class Picking(QObject):
         assert self._session.opened is not None
         return self._session.opened.photo
 
-    def _run(self, work: Callable[[], Item], then: Callable[[Item], None]) -> None:
+    def _run[Item](self, work: Callable[[], Item], then: Callable[[Item], None]) -> None:
         self._session.worker.submit(Lane.PICK, once(work), then)

@@ -59,7 +59,7 @@ class Recipe:
     adjustments: Adjustments
     residual: bool = False
 
-    def same_as(self, other: "Recipe") -> bool:
+    def same_as(self, other: Recipe) -> bool:
         """A path that was only moved or pinned keeps its kernel, and so its picture."""
         same_shake = self.shake.kernel is other.shake.kernel and self.shake.doubt == other.shake.doubt
         return same_shake and self.adjustments == other.adjustments
@@ -139,7 +139,7 @@ def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str
     middle = photo.orientation.inverse.box(base.area, photo.upright_frame).middle - photo.frame.middle
     kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / scale)
 
-    def drafted(processor: "torch.device") -> Iterator[Patch]:
+    def drafted(processor: torch.device) -> Iterator[Patch]:
         drafter = _drafter(photo, base._replace(scale=scale), denoised, processor)
         yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
 
@@ -169,7 +169,7 @@ def _anchor(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, fact
 
 
 @lru_cache(1)
-def _drafter(photo: Photo, base: Order, denoised: bool, device: "torch.device") -> "Drafter":
+def _drafter(photo: Photo, base: Order, denoised: bool, device: torch.device) -> Drafter:
     from plgui.restore.draft import Drafter
 
     count = max(photo.mean_count, 0.05)
@@ -178,7 +178,7 @@ def _drafter(photo: Photo, base: Order, denoised: bool, device: "torch.device") 
     return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), device)
 
 
-def _solved(photo: Photo, recipe: Recipe, device: str, tiled: bool, box: Box) -> "Restored":
+def _solved(photo: Photo, recipe: Recipe, device: str, tiled: bool, box: Box) -> Restored:
     from plgui.restore.tiles import Restored, residual, restored, restored_tile
     from plgui.runtime.device import choose_device
 

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QThread, Signal, Slot
 
 from plgui.runtime.interruption import Interrupted, still_wanted
 from plgui.runtime.log import explained
-
-Item = TypeVar("Item")
 
 
 class Lane(IntEnum):
@@ -90,7 +88,7 @@ class Worker(QObject):
         self._stepping: set[_Job] = set()
         self.threads = [_Thread(partial(self._work, lanes), self) for lanes in THREADS]
 
-    def submit(
+    def submit[Item](
         self,
         lane: Lane,
         steps: Iterator[Item],
@@ -138,7 +136,7 @@ class Worker(QObject):
             try:
                 self._stepped.emit(job, next(job.steps))
                 ended = False
-            except (StopIteration, Interrupted):
+            except StopIteration, Interrupted:
                 pass
             except Exception as error:  # The thread has to outlive any fault in a job.
                 failure = explained(error, "this photo")
