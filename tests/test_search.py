@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -15,6 +16,7 @@ from plgui.estimate.steps import improved_key_points, improved_pixels
 from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
+from plgui.photo.orientation import Box
 from plgui.photo.reading import photo_of_array
 from plgui.restore.tiles import restore
 from plgui.shake import trajectory
@@ -178,3 +180,19 @@ def test_the_region_avoids_blank_clipped_and_one_way_parts():
     light[40:552, 1750:2262] = scene("astronaut")[..., 1]
     region = choose_region(Photo(captured(light, KERNEL, 200).clip(max=1)[..., None], Noise(200)))
     assert 1750 < region.middle.real < 2262
+
+
+@pytest.mark.parametrize("tile", [BAYER, X_TRANS], ids=["bayer", "x-trans"])
+def test_a_mosaic_in_grey_shows_no_pattern_and_keeps_its_finest_detail(tile):
+    detail = grey_scene()[:120, :120]
+    photo = through_mosaic(detail[..., None] * np.float32([0.3, 0.8, 0.5]), STEADY.kernel, 1e6, tile)
+    grey = photo.in_grey(Box(5, 3, 100, 100)).samples[..., 0]
+    assert np.corrcoef(np.diff(grey).ravel(), np.diff(detail[3:103, 5:105]).ravel())[0, 1] > 0.98
+
+
+def test_a_slight_shake_is_found_in_a_mosaic_of_a_soft_scene():
+    sharp, kernel = cv2.resize(scene("coffee")[100:300, 200:400], (352, 352)), kernel_of(0.4 * PATH, 0.45)
+    photo = through_mosaic(sharp, kernel, 600, BAYER)
+    *_, last = search.search(photo, choose_region(photo), CPU)
+    blind, denoised = (psnr(restore(photo, shake, photo.frame, CPU), sharp) for shake in (last.shake, STEADY))
+    assert blind > denoised + 2

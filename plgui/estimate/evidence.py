@@ -74,8 +74,11 @@ class Evidence:
 
     @classmethod
     def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
-        """A square in or about the region, whose `side` is in pixels of that scale."""
-        return cls.of(photo, around_region(photo, region, side * scale), scale, device)
+        """A grey square in or about the region, whose `side` is in pixels of that scale."""
+        square = around_region(photo, region, side * scale)
+        if scale < photo.grey_scale:
+            return cls.of(grey := photo.in_grey(square), grey.frame, scale, device)
+        return cls.of(photo, square, scale, device)
 
     def observed(self, counts: Tensor, heat: float, canvas: Sequence[int]) -> Observation:
         """For the solver: a batch of versions of its samples, counted in units of `heat` photons."""

@@ -22,6 +22,8 @@ from plgui.shake.tracing import traced
 
 WIDEST = 30.0
 """The longest extent, at any one scale, that the proposer draws well."""
+SLIGHT = 11.0
+"""An extent, in sensor pixels."""
 SHARP_ODDS = -1.0
 """With lower log odds of a shake, the proposer draws nothing, which spares a sharp photo the search."""
 SURE = 2.5
@@ -67,7 +69,17 @@ def odds_of_shake(evidence: Evidence) -> float:
 
 
 def survey(scales: Sequence[int], evidence_at: Callable[[int], Evidence]) -> Generator[None, None, Survey | None]:
-    """Work from coarse to fine for as long as the path fits. None if the photo looks sharp."""
+    """None if the photo looks sharp. Sums over a mosaic's cells hide a slight shake, so that takes a closer look."""
+    found = yield from _coarse_to_fine(scales, evidence_at)
+    if scales[0] > 1 and (found is None or trajectory.extent(found.path) < SLIGHT):
+        return (yield from _coarse_to_fine([1], evidence_at)) or found
+    return found
+
+
+def _coarse_to_fine(
+    scales: Sequence[int], evidence_at: Callable[[int], Evidence]
+) -> Generator[None, None, Survey | None]:
+    """For as long as the path fits."""
     if odds_of_shake(finest := evidence_at(scales[0])) < SHARP_ODDS:
         return None
     start, found, sure = proposer.blob(finest.counts.device), None, False

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -137,6 +137,20 @@ class Photo:
         shares = block_means(greens, scale)[..., 0].clip(0.1)
         count = scale**2 / float((1 / shares).mean())
         return block_means(samples * greens, scale)[..., 0] / shares * np.float32(count), count
+
+    def in_grey(self, box: Box) -> Photo:
+        """Part of a mosaic as a grey photo at full size. Each sample is scaled by the colour around it."""
+        samples = self.samples[box.rows, box.columns, 0]
+        seen, blurred = (
+            seen_map(self.tile_at(box), (3, *samples.shape)),
+            partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=3),
+        )
+        light = np.array([blurred(samples * each) / blurred(each) for each in seen]).clip(0) + 3 / self.noise.photons
+        gains = light.mean(0) / (light * seen).sum(0)
+        grey = np.where(samples < NEAR_CLIP * self.clip, samples * gains, samples).astype(np.float32)
+        return Photo(
+            grey[..., None], replace(self.noise, photons=self.noise.photons / float(gains.mean())), clip=self.clip
+        )
 
     def clipped_blocks(self, box: Box, factor: int) -> Array:
         """(height // factor, width // factor): whether any sample of each block is clipped."""
