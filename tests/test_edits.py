@@ -172,10 +172,10 @@ def test_edits_follow_a_photo_whose_metadata_changed_and_no_other(tmp_path, shot
 
 
 def test_edits_go_to_the_data_folder_when_the_photos_is_read_only(tmp_path, data_folder, monkeypatch):
-    def refusing(path, mode="r", *arguments):
+    def refusing(path, mode="r", *arguments, **keywords):
         if path.parent == tmp_path and "x" in mode:
             raise PermissionError(13, "Permission denied")
-        return opening(path, mode, *arguments)
+        return opening(path, mode, *arguments, **keywords)
 
     place, opening = store.Store(tmp_path / "a.dng", IDENTITY, FRAME), Path.open
     place.save(replace(EDITS, pinned=frozenset()))

@@ -44,7 +44,8 @@ SEED = 700
 FEWEST_REGIONS = 3
 BETTER_FIT = 0.98
 """A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
-BETTER_LENS = 0.96
+BETTER_LENS = 0.9
+"""Likewise for any lens but the first, and the corrector's drawings. Chance alone gives about 0.97."""
 LEAST_SWEEP = 2.0
 """In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
 ROOM = 1.2
@@ -128,21 +129,25 @@ def found(
     if len(telling) < max(FEWEST_REGIONS, len(rounds) / 3):
         return None
     regions, drawn = regions.only(telling), list(telling.values())
-    choices = [replace(regions, lens=lens) for lens in lenses]
-    models = [replace(regions, lens=None).views[:, :2], *(choice.views for choice in choices)]
-    even, *misses = (np.log(each).mean() for _, each in side_by_side(partial(_traced, drawn, tries=TRIES[0]), models))
-    # A later lens has to fit clearly better than the first, and that better than one kernel.
-    best = int(np.argmin(np.subtract(misses, np.log(BETTER_LENS) * (np.arange(len(misses)) > 0))))
-    if misses[best] > even + np.log(BETTER_FIT):
+    # The first drawings are too hazy to tell more than a long lens from a wide one.
+    models = [
+        replace(regions, lens=None).views[:, :2],
+        *_through(regions, [*dict.fromkeys([lenses[0], lenses[len(lenses) // 2]])]),
+    ]
+    even, *uneven = _misses(drawn, models)
+    if min(uneven) > BETTER_FIT * even:
         return None
-    regions = choices[best]
-    return (yield from _fitted(regions, drawn, uniform.thickness))
+    return (yield from _fitted(regions, drawn, uniform.thickness, lenses))
 
 
-def _fitted(regions: Regions, drawn: list[Tensor], thickness: float) -> Generator[Shake | None, None, Shake | None]:
-    """From the proposer's drawings to a shake, if its roll is worth restoring."""
+def _fitted(
+    regions: Regions, drawn: list[Tensor], thickness: float, lenses: Sequence[Lens | None]
+) -> Generator[Shake | None, None, Shake | None]:
+    """From the proposer's drawings to a shake, if it is uneven enough to be worth restoring."""
     pairs = list(zip(regions.evidence, drawn, strict=True))
     drawn = yield from paced(lambda pair: [*corrected(*pair, CORRECTOR_ROUNDS)][-1], pairs)
+    first, *others = _misses(drawn, _through(regions, lenses)) if len(lenses) > 1 else [0.0]
+    regions = replace(regions, lens=lenses[int(np.argmin([BETTER_LENS * first, *others]))])
     poses, _ = _traced(drawn, regions.views, TRIES[1])
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
@@ -180,6 +185,16 @@ def _descent(regions: Regions, trail: Trail, thickness: float, steps: int) -> Ge
         trail, _ = yield from regions.step(trail, thickness, seed)
         yield regions.shake(trail.path, thickness)
     return trail
+
+
+def _through(regions: Regions, lenses: Sequence[Lens | None]) -> list[Array]:
+    return [replace(regions, lens=lens).views for lens in lenses]
+
+
+def _misses(drawn: Sequence[Tensor], models: Sequence[Array]) -> list[float]:
+    """For each set of views, the typical squared distance of the drawings from the path that fits best."""
+    fits = side_by_side(partial(_traced, drawn, tries=TRIES[0]), models)
+    return [float(np.exp(np.log(misses).mean())) for _, misses in fits]
 
 
 def _traced(drawn: Sequence[Tensor], views: Array, tries: int) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ NO_CHANGE = 0.01
 BOLD_DOUBT = 0.1
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
-USUAL_LENSES = 35, 24
+USUAL_LENSES = 40, 28, 24, 20
 """In millimetres: those that are tried if the file states none."""
 BEFORE_ROLL = 0.85
 

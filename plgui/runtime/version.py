@@ -1,5 +1,7 @@
 """The release, and those of the libraries beneath it."""
 
+import sys
+
 VERSION = "0.4.0"
 LIBRARIES = "torch", "numpy", "opencv-python-headless", "rawpy", "PySide6-Essentials"
 
@@ -9,5 +11,8 @@ def versions() -> str:
     import platform
     from importlib.metadata import distributions
 
-    found = (f"{name} {library.version}" for name in LIBRARIES for library in [*distributions(name=name)][:1])
+    releases = {name: library.version for name in LIBRARIES for library in [*distributions(name=name)][:1]}
+    if torch := sys.modules.get("torch"):  # Only torch itself says which of its builds it is.
+        releases["torch"] = getattr(torch, "__version__", "")
+    found = (f"{name} {release}" for name, release in releases.items())
     return "\n".join([f"plgui {VERSION}", f"Python {platform.python_version()} on {platform.platform()}", *found])
