@@ -193,7 +193,7 @@ def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.dev
     picture = upright[..., 0] if photo.colours == 1 else upright
     angles = None if last.shake.angles is None else turn.angles(last.shake.angles)
     kernel, gain = turn.image(last.shake.kernel).copy(), pipeline.expected_gain(photo, last, device)
-    focal_length = last.shake.lens.millimetres(photo.frame[2:]) if last.shake.lens else None
+    focal_length = round(last.shake.lens.millimetres(photo.frame[2:]), 1) if last.shake.lens else None
     return Result(picture, kernel, path, last.verdict, angles, last.shake.thickness, gain, focal_length)
 
 
