@@ -29,7 +29,7 @@ SLIP = 8, -7
 SHOTS = ("chelsea", 18), ("rocket", 0), ("astronaut", 26), ("chelsea", 0), ("rocket", 22), ("astronaut", 0)
 """scikit-image's free photographs, and the shake in pixels."""
 GRID_HEIGHT = 510
-MOVES, MOVE_MS, REST_MS = 22, 70, 1500
+MOVES, MOVE_MS, REST_MS, LAYOUT_MS = 22, 70, 1500, 60
 
 
 def main() -> None:
@@ -38,8 +38,9 @@ def main() -> None:
         with started("auto", shoot(Path(folder, "shoot"))) as window:
             window.resize(1300, 800)
             commands = window.commands
-            commands.views[View.SPLIT].trigger()
             wait_while(lambda: window.session.busy or bool(window.shoot.counts[WAITING]))
+            commands.views[View.SPLIT].trigger()
+            wait_while(lambda: window.session.busy)
             grabbed(window).save(PICTURES / "window.png", optimize=True)
             commands.thumbnail_grid.trigger()
             wait_while(lambda: len(window.shoot.thumbnails) < len(window.shoot.photos))
@@ -88,6 +89,7 @@ def drag(window: MainWindow) -> Iterator[tuple[Image.Image, int]]:
 
 
 def grabbed(window: MainWindow) -> Image.Image:
+    QTest.qWait(LAYOUT_MS)
     image = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
     return Image.frombytes("RGB", image.size().toTuple(), bytes(image.constBits()), "raw", "RGB", image.bytesPerLine())
 
