@@ -1,7 +1,7 @@
 """Opening photos, stepping through the shoot, and kernel files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -79,10 +79,19 @@ class FileCommands(QObject):
                 self._session.failed.emit(str(error))
                 return
             self._analyst.run(True)
-            first = shoot.shown[0]
-        self._session.open(first)
-        if first in shoot.photos:  # Even if it cannot be read, so that it does not bar the way to the next.
-            shoot.go_to(first)
+            self._open_first_of(shoot.shown)
+        else:
+            self._open_one(first)
+
+    def _open_first_of(self, photos: Sequence[Path]) -> None:
+        """A bad file's thumbnail says what is wrong with it."""
+        first, *others = photos
+        self._open_one(first, partial(self._open_first_of, others) if others else None)
+
+    def _open_one(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
+        self._session.open(path, otherwise)
+        if path in self._shoot.photos:  # Even if it cannot be read, so that it does not bar the way to the next.
+            self._shoot.go_to(path)
 
     def _step(self, direction: int) -> None:
         self._heading = direction

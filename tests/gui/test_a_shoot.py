@@ -203,6 +203,14 @@ def test_adjustments_are_pasted_on_the_selection_and_taken_back(qtbot, window, c
     assert (window.session.opened.path.name, window.session.edits.adjustments.shadows) == ("2.dng", 0.25)
 
 
+def test_a_folder_opens_at_its_first_readable_photo_without_a_message(qtbot, window, card):
+    (card / "0.dng").write_text("nonsense")
+    with qtbot.assertNotEmitted(window.session.failed):
+        browse(qtbot, window, card)
+    assert window.session.opened.path == window.shoot.current == card / "1.jpg"
+    assert card / "0.dng" in window.shoot.problems
+
+
 def test_the_selected_photos_are_exported_with_their_edits_and_replace_nothing(qtbot, window, card):
     steady_jpeg(card / "2.jpg", 80)
     (card / "4.dng").write_text("nonsense")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ class Session(QObject):
         self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
         self.opened: jobs.Opened | None = None
         self.progress, self._asked = Progress(Stage.INITIALIZE, 0), Path()
+        self._otherwise: Callable[[], None] | None = None
         self.exports, self._reader = Exports(self.worker, device, self.autosave.wait, self), Reader(jobs.decoded)
         self._reader.start()
         self._steering, self._label = False, ""
@@ -125,9 +127,9 @@ class Session(QObject):
     def start_engine(self) -> None:
         self.worker.submit(Lane.ENGINE, jobs.start_engine(self.device), self._on_engine)
 
-    def open(self, path: Path) -> None:
-        """The photo that is open stays as it is unless the new one can be read."""
-        self._kept_at_opening, self._asked = self.history.kept, path
+    def open(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
+        """The photo that is open stays as it is unless the new one can be read. `otherwise` stands in for a message."""
+        self._kept_at_opening, self._asked, self._otherwise = self.history.kept, path, otherwise
         self.worker.cancel(Lane.NEXT_PHOTO)
         self.worker.submit(
             Lane.OPEN, jobs.attempt(jobs.opened, path, self._reader, self.autosave.wait), self._on_opened
@@ -313,7 +315,7 @@ class Session(QObject):
         if isinstance(opened, PlguiError):
             self.worker.cancel(Lane.OPEN)
             self.unreadable.emit(self._asked, opened)
-            self.failed.emit(str(opened))
+            (self._otherwise or partial(self.failed.emit, str(opened)))()
             return
         self.finish_gestures()
         self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK, Lane.TRACE)
