@@ -91,7 +91,7 @@ class Regions:
 
     def sweep(self, poses: Array) -> float:
         """About how far the path at the frame's corners is from that in its middle, in sensor pixels."""
-        growth = (self.radius / self.lens.focal_length) ** 2 / 2**0.5 if self.lens else 0
+        growth = self.lens.growth(self.radius) / 2**0.5 if self.lens else 0
         return float(self.scale * 12**0.5 * np.linalg.norm(trajectory.curve(poses).std(0) * (growth, growth, 1)))
 
     def poses(self, key_points: Array, angles: Array) -> Array:

@@ -125,7 +125,7 @@ class _Search:
         yield Progress(Stage.INITIALIZE, 0, self.given)
         yield from self._judged(self.given, Stage.INITIALIZE, 0)
         if self.given.angles is not None:
-            regions = self._regions(self.given)
+            regions = self._regions(self.given, self.given.lens)
             steps = roll.refined(regions, self.given, self.pinned)
             yield from self._judged((yield from reported(steps, Stage.ROLL, (0, 1), regions.work)), Stage.ROLL, 1)
             return
@@ -153,7 +153,7 @@ class _Search:
         if lenses[0] and (spread := self._through(lenses[0])):
             yield from self._judged(spread, Stage.ROLL, BEFORE_ROLL, place=len(self.candidates))
         uniform = self.decision().chosen
-        regions = self._regions(uniform.shake)
+        regions = self._regions(uniform.shake, lenses[0])
         steps = roll.found(regions, uniform.shake, lenses)
         shake = yield from reported(steps, Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
         # A roll is slower to restore, so one kernel is preferred to it.
@@ -233,10 +233,7 @@ class _Search:
     def _through(self, lens: Lens) -> Shake | None:
         """The region's path as the lens spreads it over the frame, unless that makes no difference."""
         shake, frame = self.decision().chosen.shake, self.photo.frame
-        if (
-            shake.key_points is None
-            or extent(shake.key_points) * (abs(frame.middle) / lens.focal_length) ** 2 < roll.LEAST_SWEEP
-        ):
+        if shake.key_points is None or extent(shake.key_points) * lens.growth(abs(frame.middle)) < roll.LEAST_SWEEP:
             return None
         offset = self.region.middle - frame.middle
         there = Shake.along(shake.key_points, None, shake.thickness, lens.moved(offset))
@@ -248,10 +245,11 @@ class _Search:
     def _boxes(self) -> Sequence[Box]:
         return choose_roll_regions(self.photo) if self.roll_regions is None else self.roll_regions
 
-    def _regions(self, shake: Shake) -> roll.Regions:
+    def _regions(self, shake: Shake, lens: Lens | None) -> roll.Regions:
         photo, path = self.photo, shake.key_points
-        scale = photo.grey_scale if path is None else fitting_scale(photo, roll.ROOM * path)
-        return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device, shake.lens)
+        room = roll.ROOM * (1 + (lens.growth(abs(photo.frame.middle)) if lens else 0))
+        scale = photo.grey_scale if path is None else fitting_scale(photo, room * path)
+        return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device, lens)
 
 
 def _tether(scale: int) -> float:

@@ -30,6 +30,10 @@ class Lens(NamedTuple):
     def millimetres(self, size: Sequence[int]) -> float:
         return self.focal_length * FILM_DIAGONAL / math.hypot(*size)
 
+    def growth(self, radius: float) -> float:
+        """The share by which a move away from the axis is longer, so far out."""
+        return (radius / self.focal_length) ** 2
+
     def moved(self, offset: complex) -> Self:
         return self._replace(offset=self.offset + offset)
 
