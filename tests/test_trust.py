@@ -188,3 +188,12 @@ def test_denoising_a_sharpened_jpeg_takes_out_no_more_than_its_noise(tmp_path):
     photo = replace(photo, noise=replace(photo.noise, photons=500 / photo.mean, read=0, present=1))
     change = restore(photo, STEADY, photo.frame, torch.device("cpu")) - photo.samples
     assert 0 < np.square(change).mean() < 2 * photo.mean / photo.noise.photons
+
+
+def test_denoising_does_not_tint_a_wall_that_is_nearly_white(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "wall.jpg"
+    halves = rng.normal((120, 70, 40), 6, (160, 160, 3)), rng.normal((250, 254, 250), 1, (160, 160, 3))
+    Image.fromarray(np.hstack(halves).round().clip(0, 255).astype(np.uint8)).save(path, quality=97, subsampling=0)
+    given, result = np.asarray(Image.open(path)), 255 * srgb.encode(plgui.deblur(path, denoise_only=True).image)
+    np.testing.assert_allclose(result[:, 200:].mean((0, 1)), given[:, 200:].mean((0, 1)), atol=0.3)
+    assert result[:, :120].std((0, 1)).mean() < 0.6 * given[:, :120].std((0, 1)).mean()

@@ -101,7 +101,11 @@ def _restored(
         if is_clean(photo.noise, adjustments):
             return samples.copy()
         return restrained(
-            picture(solve(photo, STEADY, place, device, adjustments, halo)), samples, photo.noise, adjustments
+            picture(solve(photo, STEADY, place, device, adjustments, halo)),
+            samples,
+            photo.clip,
+            photo.noise,
+            adjustments,
         )
 
     if shake.kernel.size == 1:
