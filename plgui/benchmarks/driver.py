@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStyle, QStyleOptionSlider, QWidget
 
 from plgui.gui.app import started
 from plgui.gui.panels.slider_row import SliderRow
@@ -80,7 +80,12 @@ class Driver:
 
     def drag_slider(self, name: str, row: SliderRow) -> None:
         preview, busy = self.session.preview, self.session.worker.busy
-        self.drag(f"{name}: pictures a second while dragging", row.slider, row.slider.rect().center())
+        slider, style = row.slider, QStyleOptionSlider()
+        slider.initStyleOption(style)
+        handle = slider.style().subControlRect(
+            QStyle.ComplexControl.CC_Slider, style, QStyle.SubControl.SC_SliderHandle, slider
+        )
+        self.drag(f"{name}: pictures a second while dragging", slider, handle.center())
         self.time(
             f"{name}: release to full quality in view, s", lambda: not preview.result.untouched and not busy(Lane.FRAME)
         )

@@ -11,7 +11,7 @@ from plgui.gui.state import rendering
 from plgui.gui.state.jobs import Opened
 from plgui.gui.state.layer import Layer
 from plgui.gui.state.patch import Patch
-from plgui.gui.state.rendering import BLENDED, Frame, Order, Recipe, View
+from plgui.gui.state.rendering import BLENDED, Drag, Frame, Order, Recipe, View
 from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box
@@ -81,7 +81,7 @@ class Preview(QObject):
         self._area, self._zoom, self._focus = opened.photo.upright_frame, 0.0, 0j
         self._settled = self._paused = self._failed = False
         self._solving: Piece | None = None
-        self._blended: str | None = None
+        self._drag: Drag | None = None
         self._original: dict[Box, Patch] = {}
         self.result, self._denoised, self._residual = (
             Layer(opened.photo, Recipe(STEADY, Adjustments())) for _ in range(3)
@@ -91,14 +91,20 @@ class Preview(QObject):
 
     def show(self, shake: Shake, adjustments: Adjustments, region: Box, settled: bool) -> None:
         """What is not `settled` is about to change again, so only the part in view is made."""
+        assert self._opened is not None
         if adjustments != self.development.adjustments:
             self.development = replace(self.development, adjustments=adjustments)
         recipe, earlier = Recipe(shake, adjustments.for_solver), self.result.recipe
+        moved = (name for name in BLENDED if getattr(adjustments, name) != getattr(earlier.adjustments, name))
+        if settled and self._drag:
+            self._drag = None
+            self._worker.cancel(Lane.DRAFT)
+        elif not settled and not self._drag and (name := next(moved, None)):
+            patches = self._opened.overview, *self.result.patches
+            self._drag = Drag(name, getattr(earlier.adjustments, name), patches)
         if self.result.follow(recipe):
-            moved = (name for name in BLENDED if getattr(adjustments, name) != getattr(earlier.adjustments, name))
-            self._blended = None if settled else next(moved, None)
             same_filter = shake.kernel is earlier.shake.kernel and adjustments.strength == earlier.adjustments.strength
-            if same_filter and not self._blended:
+            if same_filter and not self._drag:
                 self.result.drafted = recipe  # The old picture is better than a draft.
             if not settled:
                 self._rest.start()
@@ -181,8 +187,8 @@ class Preview(QObject):
             patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
             photo = self._opened.photo
             base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), min(self._zoom, 1), None)
-            if self._blended:
-                job = rendering.blend(photo, recipe, self._blended, self._in_view(), self._factor, self._device)
+            if self._drag:
+                job = rendering.blend(photo, recipe, self._drag, self._in_view(), self._factor, self._device)
             else:
                 job = rendering.draft(photo, recipe, base, denoised, self._device)
             self._worker.submit(Lane.DRAFT, job, partial(layer.add_draft, recipe), self._update)

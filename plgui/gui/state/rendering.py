@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache, partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -15,7 +14,7 @@ from PySide6.QtGui import QImage
 from plgui.develop.development import Development
 from plgui.gui.images import WIDE, for_screen
 from plgui.gui.state.patch import Patch, assembled
-from plgui.photo.adjustments import Adjustments
+from plgui.photo.adjustments import SLIDERS, Adjustments
 from plgui.photo.colour import SRGB
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
@@ -36,8 +35,8 @@ DRAFT_PIXELS = 750_000
 PROOF_PIXELS = 1_400_000
 NOISE_LEFT = 0.06
 """How much of the noise's variance a draft allows for in a picture that has been denoised."""
-BLENDED = {"grain": (0.0, 1.0), "noise_reduction": (0.5, 1.0, 2.0)}
-"""Sliders that a Wiener filter cannot show. Their drafts are blends of proofs at these values."""
+BLENDED = "grain", "noise_reduction"
+"""Sliders that a Wiener filter cannot show. A draft blends the picture before the drag with a proof at the end."""
 RESIDUAL_CONTRAST = 24
 """Grey levels for each standard deviation."""
 TINT, TINT_OPACITY = np.array([90, 160, 255], np.float32), 0.45
@@ -63,6 +62,14 @@ class Recipe:
         """A path that was only moved or pinned keeps its kernel, and so its picture."""
         same_shake = self.shake.kernel is other.shake.kernel and self.shake.doubt == other.shake.doubt
         return same_shake and self.adjustments == other.adjustments
+
+
+class Drag(NamedTuple):
+    """Of a slider, with its value and the picture from before."""
+
+    slider: str
+    start: float
+    patches: tuple[Patch, ...]
 
 
 class Order(NamedTuple):
@@ -146,26 +153,29 @@ def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str
     yield from or_on_the_cpu(drafted, choose_device(device))
 
 
-def blend(photo: Photo, recipe: Recipe, slider: str, box: Box, factor: int, device: str) -> Iterator[Patch]:
+def blend(photo: Photo, recipe: Recipe, drag: Drag, box: Box, factor: int, device: str) -> Iterator[Patch]:
     """The draft for one of the `BLENDED` sliders."""
-    value = getattr(recipe.adjustments, slider)
-    low, high = next(pair for pair in pairwise(BLENDED[slider]) if value <= pair[1])
-    first, second = (
-        _anchor(photo, recipe.shake, replace(recipe.adjustments, **{slider: end}), box, factor, device)  # type: ignore[arg-type]
-        for end in (low, high)
-    )
-    share = (value - low) / (high - low)
-    yield Patch(first.box, [np.atleast_3d(cv2.addWeighted(first.levels[0], 1 - share, second.levels[0], share, 0))])
+    value, slider = getattr(recipe.adjustments, drag.slider), SLIDERS[drag.slider]
+    end = slider.most if value > drag.start or drag.start == slider.least else slider.least
+    adjustments = replace(recipe.adjustments, **{drag.slider: end})  # type: ignore[arg-type]
+    before, after = _ends(photo, recipe.shake, adjustments, drag.patches, box, factor, device)
+    share = (value - drag.start) / (end - drag.start)
+    blended = np.atleast_3d(cv2.addWeighted(before, 1 - share, after, share, 0))
+    yield Patch(photo.orientation.box(box, photo.frame), [blended])
 
 
 def forget_drafts() -> None:
     _drafter.cache_clear()
-    _anchor.cache_clear()
+    _ends.cache_clear()
 
 
-@lru_cache(3)
-def _anchor(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, factor: int, device: str) -> Patch:
-    return next(proof(photo, Recipe(shake, adjustments), box, factor, device))[1]
+@lru_cache(2)
+def _ends(
+    photo: Photo, shake: Shake, adjustments: Adjustments, patches: tuple[Patch, ...], box: Box, factor: int, device: str
+) -> tuple[Array, Array]:
+    _, after = next(proof(photo, Recipe(shake, adjustments), box, factor, device))
+    before = assembled(patches, after.box, 1 / factor, photo.colours)
+    return cv2.resize(before, after.levels[0].shape[1::-1]), after.levels[0]
 
 
 @lru_cache(1)
