@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -315,7 +314,10 @@ class Session(QObject):
         if isinstance(opened, PlguiError):
             self.worker.cancel(Lane.OPEN)
             self.unreadable.emit(self._asked, opened)
-            (self._otherwise or partial(self.failed.emit, str(opened)))()
+            if self._otherwise:
+                self._otherwise()
+            else:
+                self.failed.emit(str(opened))
             return
         self.finish_gestures()
         self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK, Lane.TRACE)
