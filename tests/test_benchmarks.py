@@ -6,9 +6,11 @@ from helpers import PATH, grey_scene
 from PIL import Image
 from skimage.metrics import structural_similarity
 
-from plgui.benchmarks import engine, features, scores, timing
+from plgui.benchmarks import cases, engine, features, scores, timing
 from plgui.cli import main
 from plgui.estimate import published
+from plgui.estimate.decision import stated_focal_length
+from plgui.photo.reading import read_photo
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import shaken
 
@@ -30,6 +32,16 @@ def test_quality_prints_a_table_and_writes_figures_and_a_contact_sheet(tmp_path,
     assert row["denoised"]["psnr"] + 1 < row["blind"]["psnr"] < row["true kernel"]["psnr"] + 0.2
     assert np.asarray(Image.open(tmp_path / "quality.jpg")).std() > 10
     assert main(["benchmark", "quality", "--sets", "none", "-o", str(tmp_path)]) == 1
+
+
+def test_a_full_size_shot_states_the_lens_that_blurred_its_corners(tmp_path):
+    dots = np.zeros((240, 320, 3), np.float32)
+    dots[120, 160] = dots[30, 290] = 20
+    file, _ = cases.written(tmp_path, dots, cases.Shot(1e5, 20, lens=20), np.random.default_rng(0))
+    photo = read_photo(file)
+    assert stated_focal_length(photo) == 20
+    middle, corner = (np.count_nonzero(photo.samples[part] > 0.01) for part in (np.s_[80:, :220], np.s_[:80, 220:]))
+    assert corner > 1.15 * middle
 
 
 @pytest.mark.parametrize("what", ["engine", "speed", "features"])

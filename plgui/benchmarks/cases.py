@@ -15,6 +15,7 @@ from plgui.photo import srgb
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.lens import Lens
 from plgui.shake.model import STEADY
 from plgui.shake.renderer import kernel_of
 from plgui.training.night import at_night
@@ -32,6 +33,10 @@ class Shot(NamedTuple):
     night: bool = False
     x_trans: bool = False
     jpeg: bool = False
+    moments: int = 24
+    """Of the path. More give it more loops and wiggles."""
+    lens: int | None = None
+    """In millimetres. The camera then turns, and the scene is as soft as at a camera's own resolution."""
 
 
 SHOTS = {
@@ -44,9 +49,18 @@ SHOTS = {
     "x-trans": Shot(150, 20, x_trans=True),
     "lamps": Shot(1500, 25, night=True),
     "night-jpeg": Shot(5000, 25, night=True, jpeg=True),
+    "day-jpeg": Shot(5000, 20, jpeg=True),
+    "tangled-jpeg": Shot(5000, 50, jpeg=True, moments=60),
+    "steady-jpeg": Shot(800, 0, jpeg=True),
+    "full-steady": Shot(600, 0, lens=50),
+    "full-slight": Shot(600, 7, lens=50),
+    "full-wide": Shot(600, 36, roll=0.8, lens=24),
+    "full-tele": Shot(600, 80, lens=100),
 }
 JPEG_LOOK = Look(headroom=2.0, knee=0.4, toe=0.02, contrast=1.1, sharpening=0.5)
 COLOUR_SIZE = 1536, 1024
+ENLARGEMENT = 1.75
+"""Of a shot with a lens."""
 TAKES, GREY_TAKES = 4, 20
 LEVELS = 10, 20, 40
 ROUGHNESS = 0.2
@@ -104,6 +118,8 @@ def _colour_shots(photographs: Sequence[Array], name: str) -> Iterator[Case]:
     for take in range(TAKES):
         rng = np.random.default_rng([list(SHOTS).index(name), take])
         scene = collage(rng, photographs, *COLOUR_SIZE)
+        if shot.lens:
+            scene = cv2.resize(scene, None, fx=ENLARGEMENT, fy=ENLARGEMENT, interpolation=cv2.INTER_CUBIC).clip(0)
         with tempfile.TemporaryDirectory() as folder:
             file, kernel = written(Path(folder), scene, shot, rng)
             yield Case(file, None, JPEG_LOOK.encoded(scene) if shot.jpeg else srgb.encode(scene), kernel)
@@ -113,16 +129,16 @@ def written(
     folder: Path, scene: Array, shot: Shot, rng: np.random.Generator, repeats: tuple[int, int] = (1, 1)
 ) -> tuple[Path, Array]:
     """The shot's file and its kernel. For a night shot, the scene is first turned to night in place."""
-    path = tremor(rng, shot.extent or 1)
+    path = tremor(rng, shot.extent or 1, shot.moments)
     kernel = kernel_of(path, 0.45) if shot.extent else STEADY.kernel
     if shot.night:
         for top, left in itertools.product(*(range(0, side - 511, 512) for side in scene.shape[:2])):
             square = np.s_[top : top + 512, left : left + 512]
             scene[square] = at_night(rng, scene[square])
-    if shot.roll:
-        angles = tremor(rng, 1)[:, 0]
-        roll = shot.roll * COLOUR_SIZE[0] / scene.shape[1]
-        light = shaken_with_roll(scene, path, angles * roll / np.ptp(angles))
+    if shot.roll or (shot.lens and shot.extent):
+        angles, roll = tremor(rng, 1, shot.moments)[:, 0], shot.roll * COLOUR_SIZE[0] / scene.shape[1]
+        lens = Lens.of(shot.lens, scene.shape[:2]) if shot.lens else None
+        light = shaken_with_roll(scene, path, angles * roll / np.ptp(angles), lens)
     else:
         light = shaken(scene, kernel)
     file = folder / ("shot.jpg" if shot.jpeg else "shot.dng")
@@ -130,7 +146,8 @@ def written(
         pixels = (255 * JPEG_LOOK.encoded(with_noise(rng, light, shot.photons))).round().astype(np.uint8)
         cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(file)
     else:
-        write_dng(file, light, Camera(shot.photons, tile=X_TRANS if shot.x_trans else BAYER), rng, repeats=repeats)
+        camera = Camera(shot.photons, tile=X_TRANS if shot.x_trans else BAYER, lens=shot.lens)
+        write_dng(file, light, camera, rng, repeats=repeats)
     return file, kernel
 
 

@@ -33,6 +33,8 @@ class Camera:
     """The stored number for no light. At 0 the noise is cut off there, as some cameras do."""
     profile: tuple[float, float] | None = None
     """The slope and intercept of variance against value that the file states."""
+    lens: int | None = None
+    """The focal length that it states, as for 35 mm film."""
 
 
 def tremor(rng: np.random.Generator, extent: float, moments: int = 24) -> Array:
@@ -104,6 +106,8 @@ def write_dng(
     }
     if camera.profile:
         tags["NoiseProfile"] = "d", 2, camera.profile
+    if camera.lens:
+        tags["FocalLengthIn35mmFilm"] = "H", 1, camera.lens
     codes = {name: code for code, name in reversed(tifffile.TIFF.TAGS.items())}
     extra = [(codes[name], *value, True) for name, value in tags.items()]
     tifffile.imwrite(
