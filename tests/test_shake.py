@@ -7,6 +7,7 @@ from plgui import PlguiError
 from plgui.shake import trajectory
 from plgui.shake.convolution import around_origin, fast_size, filtered, small_inverse, transfer
 from plgui.shake.decoders import exact_kernels, ktn_kernels
+from plgui.shake.handles import handles_of, moved
 from plgui.shake.model import checked_kernel
 from plgui.shake.renderer import kernel_of, reduced_kernel, render
 from plgui.shake.tracing import traced
@@ -112,3 +113,13 @@ def test_bad_kernels_are_refused(given):
 def test_the_small_inverse_is_the_middle_of_the_whole_one(shape):
     image = torch.randn(2, *shape, generator=torch.Generator().manual_seed(0))
     torch.testing.assert_close(small_inverse(torch.fft.rfft2(image), shape, 9), around_origin(image, 9))
+
+
+@pytest.mark.parametrize("count", [2, 8, 10, 11, 12, 16, 24, 256])
+def test_a_path_has_few_handles_and_moving_them_all_alike_keeps_its_shape(count):
+    handles, path = handles_of(count), np.random.default_rng(0).normal(size=(count, 2)).astype(np.float32)
+    assert (handles[0], handles[-1]) == (0, count - 1) and min(count, 6) <= len(set(handles)) == len(handles) <= 10
+    shifted = path
+    for index in handles:
+        shifted = moved(shifted, index, np.array([3, -2]))
+    np.testing.assert_allclose(shifted - path, np.tile((3, -2), (count, 1)), atol=1e-5)

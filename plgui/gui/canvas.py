@@ -17,6 +17,7 @@ from plgui.gui.viewport import Viewport
 from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
+from plgui.shake.handles import moved
 
 GRIP = 7
 """How near, in the screen's pixels, the pointer has to be to take hold of a line."""
@@ -265,9 +266,8 @@ class Canvas(QWidget):
 
     def _dragged_points(self, held: Hold, point: QPointF) -> Array:
         assert held.marks.lamp is not None
-        points = held.marks.lamp.key_points.copy()
-        points[held.which] += ((point - held.start) / self.viewport.scale).toTuple()
-        return points
+        lamp, by = held.marks.lamp, np.array(((point - held.start) / self.viewport.scale).toTuple())
+        return moved(lamp.key_points, held.which, by, lamp.pinned)
 
     def _pixel_at(self, point: QPointF) -> tuple[float, float]:
         place = self.viewport.to_picture(point)
@@ -300,8 +300,8 @@ class Canvas(QWidget):
         return Grip.PICTURE if self._region_at(point) is None else Grip.REGION
 
     def _key_point_at(self, point: QPointF) -> int | None:
-        handles = self.marks.lamp.handles(self.viewport) if self.marks.lamp else []
-        gaps = {index: (handle - point).manhattanLength() for index, handle in enumerate(handles)}
+        handles = self.marks.lamp.handles(self.viewport) if self.marks.lamp else {}
+        gaps = {index: (handle - point).manhattanLength() for index, handle in handles.items()}
         return min((index for index in gaps if gaps[index] <= 2 * GRIP), key=gaps.__getitem__, default=None)
 
     def _corner_at(self, point: QPointF) -> regions.Corner | None:

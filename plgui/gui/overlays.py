@@ -13,6 +13,7 @@ from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.handles import handles_of
 from plgui.shake.lens import Lens, path_at
 
 GRID_SPACING, GRID_CELL = 150, 64
@@ -29,10 +30,13 @@ class Lamp:
     light: Array
     key_points: Array
     """From the middle."""
+    pinned: frozenset[int] = frozenset()
 
-    def handles(self, viewport: Viewport) -> list[QPointF]:
+    def handles(self, viewport: Viewport) -> dict[int, QPointF]:
+        """By their key points' indices."""
         editable = trajectory.extent(self.key_points) * viewport.scale >= LEAST_EDITABLE
-        return _on_screen(viewport, self.middle + self.key_points) if editable else []
+        indices = handles_of(len(self.key_points)) if editable else []
+        return dict(zip(indices, _on_screen(viewport, self.middle + self.key_points[indices]), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +69,7 @@ def draw_lamp(painter: QPainter, viewport: Viewport, lamp: Lamp) -> None:
     draw_line(painter, viewport, lamp.middle + trajectory.curve(lamp.key_points))
     painter.setPen(QPen(QColor(theme.BACKDROP), 1.5))
     painter.setBrush(QColor(theme.ACCENT))
-    for handle in lamp.handles(viewport):
+    for handle in lamp.handles(viewport).values():
         painter.drawEllipse(handle, HANDLE, HANDLE)
 
 

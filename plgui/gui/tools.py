@@ -110,5 +110,5 @@ class Tools(QObject):
             lamp = None
             if spot := self._loupe.spot:
                 middle = opened.photo.finished_places(np.array(spot.pixel))
-                lamp = Lamp(middle, spot.light, self._loupe.key_points - spot.origin)
+                lamp = Lamp(middle, spot.light, self._loupe.key_points - spot.origin, session.edits.pinned)
             self._canvas.show_marks(Marks(regions, path, angles, strokes, lamp, shake.lens))

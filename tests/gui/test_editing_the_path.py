@@ -39,6 +39,19 @@ def test_one_drag_is_one_step_to_undo_and_redo(editing):
     assert session.shake is after
 
 
+def test_the_wiggles_of_a_long_path_follow_a_handle_and_stop_at_a_pin(editing):
+    session = editing.session
+    session.edit_path(trajectory.resampled(PATH, 22), frozenset({11}), "Draw the path")
+    before = session.key_points
+    drag_key_point(editing, 9, (0, -30))
+    moves = np.linalg.norm(session.key_points - before, axis=1) * editing.panel.editor.scale
+    assert np.flatnonzero(moves > 0.01).tolist() == [7, 8, 9, 10]
+    assert moves[7] < moves[8] < moves[9] == pytest.approx(30, abs=1)
+    before = session.key_points
+    drag_key_point(editing, 16, (0, -30))
+    assert np.flatnonzero(np.abs(session.key_points - before).sum(1) > 1e-3).tolist() == [16]
+
+
 def test_points_are_added_and_deleted_and_pins_stay_with_theirs(editing):
     editor, session = editing.panel.editor, editing.session
     QTest.mouseDClick(editor, LEFT, pos=place_of(editing, 5))

@@ -9,9 +9,11 @@ from plgui.gui import images, theme
 from plgui.gui.state.loupe import Spot
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.handles import handles_of
 from plgui.shake.model import MAX_KERNEL_SIDE
 
-HANDLE = 6.0
+HANDLE, DETAIL = 6.0, 3.2
+"""The radii of a handle and of any other key point."""
 LEAST_SPAN = 20.0
 """The view never shrinks by itself below this many of the photo's pixels, so that a short path has room to grow."""
 SCALE_BARS = (1, 2, 5, 10, 20, 50, 100)
@@ -128,18 +130,20 @@ class KernelView(QWidget):
         if self.in_use:
             painter.setPen(QPen(colour, 3.2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
             painter.drawPoints(self._polygon(path[:: len(path) // BEADS]))
-        for index, point in enumerate(self.key_points):
+        handles = handles_of(len(self.key_points))
+        for index in sorted(range(len(self.key_points)), key=handles.__contains__):
+            point, radius = self.key_points[index], HANDLE if index in handles else DETAIL
             centre, fill = self.to_widget(point), theme.ACCENT if self.in_use else theme.PANEL
             painter.setPen(QPen(QColor(theme.BACKDROP if self.in_use else theme.ACCENT), 1.5))
             painter.setBrush(QColor(theme.BLUE if index in self.pinned else "white" if index == self.hovered else fill))
             if index in self.pinned:
                 painter.drawRect(QRectF(centre.x() - HANDLE, centre.y() - HANDLE, 2 * HANDLE, 2 * HANDLE))
             else:
-                painter.drawEllipse(centre, HANDLE, HANDLE)
+                painter.drawEllipse(centre, radius, radius)
             if index == self.selected:
                 painter.setPen(QPen(QColor("white"), 1.5))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawEllipse(centre, HANDLE + 4, HANDLE + 4)
+                painter.drawEllipse(centre, radius + 4, radius + 4)
 
     def _draw_frame(self, painter: QPainter) -> None:
         frame, knob = self.frame(), self.turn_knob()

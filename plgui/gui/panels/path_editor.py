@@ -10,9 +10,10 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from plgui.gui.painting import ARROWS
-from plgui.gui.panels.kernel_view import KernelView
+from plgui.gui.panels.kernel_view import DETAIL, HANDLE, KernelView
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
+from plgui.shake.handles import handles_of, moved
 from plgui.shake.model import MAX_KEY_POINTS
 from plgui.shake.tracing import fitted
 
@@ -140,9 +141,12 @@ class PathEditor(KernelView):
         if event.key() not in ARROWS or self._held or self.stroke is not None:
             event.ignore()
             return
-        points, far = self.key_points.copy(), event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        points[self.selected] += np.multiply(ARROWS[event.key()], LONG_NUDGE if far else NUDGE)
-        self._continue(points, "Move the path" if self.selected is None else "Nudge a point")
+        far = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        nudge = np.multiply(ARROWS[event.key()], LONG_NUDGE if far else NUDGE, dtype=np.float32)
+        if self.selected is None:
+            self._continue(self.key_points + nudge, "Move the path")
+        else:
+            self._continue(moved(self.key_points, self.selected, nudge, self.pinned), "Nudge a point")
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() in ARROWS and not event.isAutoRepeat() and not self._held:
@@ -179,8 +183,9 @@ class PathEditor(KernelView):
             return math.dist((handle.x(), handle.y()), (position.x(), position.y())) <= GRIP - 3
 
         if (index := self._point_at(position)) is not None:
-            chosen = (np.arange(len(points)) == index)[:, None]
-            return Grip("Drag a point", shapes.PointingHandCursor, lambda now: points + chosen * (now - start))
+            return Grip(
+                "Drag a point", shapes.PointingHandCursor, lambda now: moved(points, index, now - start, self.pinned)
+            )
         if near(self.turn_knob()):
             return Grip("Rotate the path", shapes.OpenHandCursor, lambda now: _turned(points, cmath.phase(ratio(now))))
         for corner, shape in zip(self.corners(), (shapes.SizeFDiagCursor, shapes.SizeBDiagCursor) * 2, strict=True):
@@ -195,7 +200,10 @@ class PathEditor(KernelView):
 
     def _point_at(self, position: QPointF) -> int | None:
         distances = self._distances(self.key_points, position)
-        return int(distances.argmin()) if distances.min() <= GRIP else None
+        distances[handles_of(len(distances))] -= (
+            HANDLE - DETAIL
+        )  # From their rims, so the larger wins where they overlap.
+        return int(distances.argmin()) if distances.min() + HANDLE - DETAIL <= GRIP else None
 
 
 def _turned(points: Array, angle: float) -> Array:
