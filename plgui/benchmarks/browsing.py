@@ -1,14 +1,12 @@
 """The process that `plgui benchmark window` starts for a folder. It takes that, a device and a develop's seconds."""
 
 import json
-import mmap
-import os
+import re
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-
-from PySide6.QtCore import QTimer
 
 from plgui.benchmarks.driver import SCREEN, Driver
 from plgui.gui.app import started
@@ -56,22 +54,28 @@ class Browsing(Driver):
 
 
 def memory() -> float:
-    """In GiB, of this process and its children. Only Linux tells."""
-    pages = 0
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = path.read_text().rpartition(")")[2].split()
-            pages += int(fields[21]) * (str(os.getpid()) in {path.parent.name, fields[1]})
-    return pages * mmap.PAGESIZE / 2**30
+    """In GiB, of this process and its children, with what they share counted once. Only Linux tells."""
+    kibibytes, children = 0, Path("/proc/self/task").glob("*/children")
+    with suppress(OSError):  # One has just ended.
+        for process in ("self", *(child for path in children for child in path.read_text().split())):
+            sizes = re.findall(r"^Pss: +(\d+)", Path("/proc", process, "smaps_rollup").read_text(), re.MULTILINE)
+            kibibytes += sum(map(int, sizes))
+    return kibibytes / 2**20
 
 
 def main(folder: str, device: str, develop: str) -> None:
+    sizes, done = [0.0], threading.Event()
+
+    def meter() -> None:
+        while not done.wait(1):
+            sizes.append(memory())
+
     with started(device) as window:
         window.resize(*SCREEN)
-        driver, sizes, meter = Browsing(window), [0.0], QTimer(window, interval=500)
-        meter.timeout.connect(lambda: sizes.append(memory()))
-        meter.start()
+        threading.Thread(target=meter, daemon=True).start()
+        driver = Browsing(window)
         driver.browse(Path(folder), float(develop))
+        done.set()
     print(json.dumps(driver.figures | {"peak memory of all its processes, GiB": max(sizes)}))
 
 

@@ -1,11 +1,9 @@
 """The shoot's thumbnails, as a strip or as a grid, each with its verdict, its kernel and its expected gain."""
 
-from functools import lru_cache
 from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import (
-    QAbstractListModel,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -13,6 +11,7 @@ from PySide6.QtCore import (
     QRect,
     QRectF,
     QSize,
+    QStringListModel,
     Qt,
     Signal,
 )
@@ -34,15 +33,20 @@ COLOURS = {
     UNREADABLE: theme.RED,
 }
 ROOT = QModelIndex()
+DECODINGS, MOST_PICTURES = 5, 200
+"""Thumbnails that are decoded in one painting, which leaves the rest to the next; and that are kept decoded."""
 
 
-class Photos(QAbstractListModel):
+class Photos(QStringListModel):
+    """Qt counts its rows by itself. It asks for every photo at each layout, for which Python would be too slow."""
+
     def __init__(self, shoot: Shoot) -> None:
         super().__init__(shoot)
         self._shoot, self.paths = shoot, list[Path]()
 
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.paths)
+    def follow(self) -> None:
+        self.paths = self._shoot.shown
+        self.setStringList([""] * len(self.paths))
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         path, shoot = self.paths[index.row()], self._shoot
@@ -70,6 +74,7 @@ class Filmstrip(QListView):
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setFrameShape(QListView.Shape.NoFrame)
         self.setAccessibleName("Photos of the shoot")
         self.show_grid(False)
@@ -100,7 +105,10 @@ class Filmstrip(QListView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._cells.painted.clear()
+        self._cells.decodings = DECODINGS
         super().paintEvent(event)
+        if self._cells.decodings < 0:
+            self.viewport().update()
         self._shoot.want_thumbnails(self._cells.painted)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -138,9 +146,7 @@ class Filmstrip(QListView):
         """The selection stays with its photos."""
         selected, row, selection = set(self.selected), self.currentIndex().row(), QItemSelection()
         focused = self._photos.paths[row] if row >= 0 else None
-        self._photos.beginResetModel()
-        self._photos.paths = self._shoot.shown
-        self._photos.endResetModel()
+        self._photos.follow()
         for index in (self._photos.index(row) for row, path in enumerate(self._photos.paths) if path in selected):
             selection.select(index, index)
         self.setAutoScroll(False)
@@ -166,6 +172,7 @@ class _Cells(QStyledItemDelegate):
     def __init__(self, shoot: Shoot, view: QListView) -> None:
         super().__init__(view)
         self._shoot, self.size, self.painted = shoot, STRIP_CELL, list[Path]()
+        self.decodings, self._pictures = DECODINGS, dict[tuple[bytes, QSize], QPixmap]()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return self.size
@@ -188,14 +195,26 @@ class _Cells(QStyledItemDelegate):
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, elided)
         if path in shoot.problems:
             self._draw_problem(painter, room, path)
-        elif thumbnail := shoot.thumbnails.get(path):
-            picture = _picture(thumbnail, *(room.size() * painter.device().devicePixelRatioF()).toTuple())
+        elif picture := self._picture(path, room.size() * painter.device().devicePixelRatioF()):
             place = QRect(room.topLeft(), picture.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
             place.moveCenter(room.center())
             painter.drawPixmap(place, picture)
         if path not in shoot.problems and (summary := shoot.summaries.get(path)):
             _draw_kernel(painter, room, summary)
         painter.restore()
+
+    def _picture(self, path: Path, size: QSize) -> QPixmap | None:
+        if (thumbnail := self._shoot.thumbnails.get(path)) is None:
+            return None
+        if (key := (thumbnail, size)) not in self._pictures:
+            self.decodings -= 1
+            if self.decodings < 0:
+                return None
+            smooth, whole = Qt.TransformationMode.SmoothTransformation, Qt.AspectRatioMode.KeepAspectRatio
+            self._pictures[key] = QPixmap.fromImage(images.image_of_jpeg(thumbnail).scaled(size, whole, smooth))
+            if len(self._pictures) > max(MOST_PICTURES, 2 * len(self.painted)):
+                del self._pictures[next(iter(self._pictures))]
+        return self._pictures[key]
 
     def _draw_problem(self, painter: QPainter, room: QRect, path: Path) -> None:
         if self.size == STRIP_CELL:  # Too small for the cause, which the tooltip has.
@@ -214,9 +233,3 @@ def _draw_kernel(painter: QPainter, room: QRect, summary: Summary) -> None:
         painter.setPen(QColor(theme.DISABLED))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(place)
-
-
-@lru_cache(200)
-def _picture(thumbnail: bytes, width: int, height: int) -> QPixmap:
-    smooth, whole = Qt.TransformationMode.SmoothTransformation, Qt.AspectRatioMode.KeepAspectRatio
-    return QPixmap.fromImage(images.image_of_jpeg(thumbnail).scaled(width, height, whole, smooth))

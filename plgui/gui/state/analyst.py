@@ -84,6 +84,7 @@ class Analyst(QObject):
             )
             if path := self.working_on:
                 self._worker.submit(Lane.ANALYSIS, attempt(self._reader.read, path), partial(self._on_answer, path))
+        self._session.preview.spare(self.working_on is not None)
         if self.working_on != before:
             self.changed.emit()
 

@@ -68,6 +68,7 @@ def overview_of(photo: Photo, side: int) -> Patch:
 def decoded(path: Path) -> Opened:
     """All that does not depend on saved edits. It runs in the reader's process, and can be done ahead of time."""
     photo = photo_at(path)
+    _ = photo.mean  # It is kept, and the status bar would otherwise stall for it.
     overview, store = overview_of(photo, OVERVIEW_SIDE), Store.of(path, photo)
     return Opened(path, Development.of(photo), overview, store, Edits(choose_region(photo)), None)
 

@@ -47,6 +47,7 @@ class Preview(QObject):
         self._opened: Opened | None = None
         self.view, self.engine_ready, self._tinted = View.RESULT, False, False
         self.screen: bytes | None = None
+        self._sparing = False
         self.frames: dict[str, Frame] = {}
         """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
         self._rest = QTimer(self, singleShot=True, interval=REST)
@@ -139,6 +140,12 @@ class Preview(QObject):
         self.engine_ready = True
         self._update()
 
+    def spare(self, sparing: bool) -> None:
+        """While other photos wait for the processor and its memory, only what is in view is made."""
+        if sparing != self._sparing:
+            self._sparing = sparing
+            self._update()
+
     def pause(self) -> None:
         """Leave the remaining tiles until the view or the edits change."""
         self._paused = True
@@ -221,7 +228,7 @@ class Preview(QObject):
                 yield Piece(Lane.OUT_OF_VIEW, self._denoised, self._denoised.recipe, [in_view], factor)  # For drafts.
             focus, result = in_view.middle if close else self._focus, self.result
             rest = sorted((box for box in self._grid if box not in result.tiles), key=lambda b: abs(b.middle - focus))
-            if rest:
+            if rest and not self._sparing:
                 yield Piece(Lane.OUT_OF_VIEW, result, result.recipe, rest, None)
 
     def _layer(self) -> Layer:
