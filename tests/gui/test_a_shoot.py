@@ -141,6 +141,24 @@ def test_analysis_gives_way_to_a_drag_and_closing_in_its_midst_loses_nothing(qtb
     assert {path for path in card.iterdir() if path.read_bytes() != files.get(path)} == {card / "2.dng.plgui.json"}
 
 
+def test_tiles_that_are_out_of_view_wait_until_the_analysis_is_done(qtbot, window, card, monkeypatch):
+    monkeypatch.setattr("plgui.restore.grid.TILE", 72)
+    shaken_dng(card / "4.dng", 2)
+    browse(qtbot, window, card / "2.dng", card / "4.dng")
+    preview, worker = window.session.preview, window.session.worker
+    press(window, *["Ctrl+="] * 8)
+    click(window, window.commands.analyse)
+    qtbot.waitUntil(lambda: window.analyst.working_on is not None)
+    window.session.use_shake(Shake.along(1.1 * PATH), "Fix")
+    qtbot.waitUntil(
+        lambda: preview.share_finished and not worker.busy(Lane.IN_VIEW, Lane.OUT_OF_VIEW), timeout=PATIENCE
+    )
+    assert preview.share_finished < 1
+    click(window, window.commands.analyse)
+    settle(qtbot, window)
+    assert preview.share_finished == 1
+
+
 def test_one_photo_shows_its_neighbours_but_leaves_them_alone(qtbot, window, card):
     steady_jpeg(card / "0.jpg", 80)
     assert main(["deblur", str(card / "1.jpg"), "--denoise-only", "-o", str(card / "made.png")]) == 0
