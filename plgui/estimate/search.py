@@ -9,7 +9,7 @@ from functools import cache
 
 import torch
 
-from plgui.estimate import roll, starts
+from plgui.estimate import ink, roll, starts
 from plgui.estimate.decision import (
     NO_GOOD_PATH,
     Decision,
@@ -47,7 +47,7 @@ OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
 NO_CHANGE = 0.01
 """A stake, in dB. Every path has less in a blank picture."""
-BOLD_DOUBT = 0.1
+BOLD_DOUBT = 0.15
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
 USUAL_LENSES = 40, 28, 24, 20
@@ -69,9 +69,8 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
-    for part in (
-        (work.blind, work.again, work.with_roll, work.against_misfocus) if start is None else (work.seeded, work.bolder)
-    ):
+    blind = (work.blind, work.from_print, work.again, work.with_roll, work.against_misfocus)
+    for part in (*(blind if start is None else [work.seeded]), work.bolder):
         try:
             for last in part():
                 yield last
@@ -113,6 +112,15 @@ class _Search:
         if not self._hopeless():
             yield from self._attempt(self.photo)
 
+    def from_print(self) -> Steps:
+        """Its kernels are finished as they come, and lose a tie."""
+        for scale in () if self._hopeless() else starts.scales(self.photo)[:2]:
+            evidence = Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+            if (marks := ink.ink_of(evidence.counts[0, 0])) is None:
+                continue
+            if shake := (yield from reported(ink.shake_from_ink(marks, scale), Stage.SEARCH, [BEFORE_ROLL] * 2, 1)):
+                yield from self._judged(shake, Stage.SEARCH, BEFORE_ROLL, place=len(self.candidates))
+
     def again(self) -> Steps:
         """The networks can lock on to a wrong path. Told of more noise, they heed broader detail and may differ."""
         if self.decision().verdict is NO_GOOD_PATH:
@@ -138,12 +146,13 @@ class _Search:
         yield from self._optimised(self.photo, trails, self.given.thickness, 1)
 
     def bolder(self) -> Steps:
-        """A path that the user has got right can be deconvolved with less care than an estimate."""
+        """A path that has come out right can be deconvolved with less care than most estimates."""
         careful = self.decision().chosen
         if careful.shake.doubt > BOLD_DOUBT:
             bold = yield from self._rated(replace(careful.shake, doubt=BOLD_DOUBT), Stage.FINE_TUNE, 1)
-            if bold.gain > careful.gain:
-                self.candidates = [bold if each is careful else each for each in self.candidates]
+            candidates = [bold if each is careful else each for each in self.candidates]
+            if bold.gain > careful.gain and decide(candidates, longest_shake(self.photo), self.given).chosen is bold:
+                self.candidates = candidates
 
     def with_roll(self) -> Steps:
         if self._hopeless() or len(self._boxes()) < roll.FEWEST_REGIONS:

@@ -121,7 +121,7 @@ def fitted(stroke: Array) -> Array:
 
 def _bright_pixels(kernels: Sequence[Array]) -> tuple[Array, Array]:
     """Their (x, y) from each kernel's centre of light, (kernels, pixels, 2), and their shares of it."""
-    values = np.stack([_without_specks(kernel).ravel() for kernel in kernels])
+    values = np.stack([without_specks(kernel).ravel() for kernel in kernels])
     brightest = np.argsort(values)[:, ::-1][:, :MOST_PIXELS]
     light = np.take_along_axis(values, brightest, 1)
     light = light * (light > FAINT * light[:, :10].mean(1, keepdims=True))
@@ -131,7 +131,7 @@ def _bright_pixels(kernels: Sequence[Array]) -> tuple[Array, Array]:
     return places - light[:, None] @ places, light
 
 
-def _without_specks(kernel: Array) -> Array:
+def without_specks(kernel: Array) -> Array:
     lit = kernel > FAINT * kernel.max() / 3
     islands = cv2.connectedComponents(cv2.dilate(lit.view(np.uint8), np.ones((2, 2), np.uint8)))[1].astype(int)
     light = np.bincount(islands.ravel(), (kernel * lit).ravel())
