@@ -33,7 +33,8 @@ def write(path, light, tile=None, black=512, margins=(0, 0), **tags):
     if colour:
         own["ColorMatrix1"] = "2i", 9, fractions(CAMERA_FROM_SRGB @ np.linalg.inv(XYZ_FROM_SRGB))
         own |= {"CalibrationIlluminant1": ("H", 1, 21), "AsShotNeutral": ("2I", 3, fractions(CAMERA_FROM_SRGB.sum(1)))}
-    numbers = blacks + values * (WHITE - blacks.max()) + np.random.default_rng(0).normal(0, 3, values.shape)
+    spans = WHITE - (blacks if blacks.ndim == 1 else blacks.max())  # Each plane is scaled by itself.
+    numbers = blacks + values * spans + np.random.default_rng(0).normal(0, 3, values.shape)
     numbers = np.pad(numbers.round().clip(0, WHITE).astype(np.uint16), ((margins[0], 0), (margins[1], 0), (0, 0)))
     own["WhiteLevel"] = "H", numbers.shape[2], [WHITE] * numbers.shape[2]
     if any(margins):

@@ -17,8 +17,8 @@ def test_an_array_keeps_its_shape_and_scale(shape):
     before = image.copy()
     result = plgui.deblur(image, photons=100)
     assert (result.image.shape, result.image.dtype) == (shape, np.float32)
-    assert result.image.mean() == pytest.approx(7, rel=0.02)
-    assert result.image.std() < 0.75 * image.std()
+    assert result.image.mean() == pytest.approx(7, rel=0.01)
+    assert result.image.std() < image.std() / 2
     np.testing.assert_array_equal(image, before)
 
 
@@ -55,6 +55,7 @@ def test_kernels_and_results_are_upright(tmp_path, orientation, turns):
 @pytest.mark.parametrize("value", [0.0, 1.0])
 def test_a_blank_picture_stays_blank(value):
     result = plgui.deblur(np.full((200, 200), value))
+    np.testing.assert_allclose(result.image, value, atol=0.01)
     assert np.abs(result.image - value).mean() < 0.003
     assert result.key_points is None
 

@@ -52,9 +52,12 @@ def test_each_layout_agrees_with_libraws_own_development(tmp_path, name):
 
 
 def test_a_linear_file_may_have_a_black_level_for_each_colour(tmp_path):
-    """LibRaw then leaves the black in the white level, against the specification, and is 4% darker."""
+    """The planes' spans then differ. The white balance evens them out, but for a common factor."""
     dng.write(tmp_path / "a.dng", LIGHT, black=[500, 560, 620])
-    np.testing.assert_allclose(block_means(shown(tmp_path / "a.dng"), 24), block_means(LIGHT, 24), atol=0.003)
+    ours = block_means(shown(tmp_path / "a.dng"), 24)
+    factor = ours.mean() / LIGHT.mean()
+    assert factor == pytest.approx(1, abs=0.005)
+    np.testing.assert_allclose(ours / factor, block_means(LIGHT, 24), atol=0.001)
 
 
 def test_a_pattern_that_libraw_misreads_is_refused(tmp_path):

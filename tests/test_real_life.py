@@ -156,7 +156,7 @@ def test_a_shake_of_200_pixels_is_found_without_being_asked_for():
     noisy = captured(sharp, kernel_of(path), 200)
     result = plgui.deblur(noisy, 200)
     assert trajectory.extent(result.key_points) == pytest.approx(200, rel=0.1)
-    assert psnr(result.image, sharp) > psnr(shaken(sharp, kernel_of(path)), sharp) + 3
+    assert psnr(result.image, sharp) > psnr(shaken(sharp, kernel_of(path)), sharp) + 4
 
 
 def test_marks_that_pass_for_streaks_do_not_overrule_a_sharp_picture(monkeypatch):

@@ -22,6 +22,7 @@ from plgui.restore.tiles import restore, restored
 from plgui.shake.convolution import transfer
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
+from plgui.training.shots import shaken
 
 KERNEL = kernel_of(PATH)
 
@@ -39,6 +40,11 @@ def test_the_solver_denoises_and_the_kernel_adds_to_that(device, photons):
     photo = photo_of_array(captured(sharp, KERNEL, photons), photons)
     denoised, deblurred = (psnr(restore(photo, s, photo.frame, device)[..., 0], sharp) for s in (STEADY, Shake(KERNEL)))
     assert denoised > psnr(photo.samples[..., 0], sharp) - 0.05
+    clean = shaken(sharp, KERNEL)
+    left, before = (
+        np.std(each[..., 0] - clean) for each in (restore(photo, STEADY, photo.frame, device), photo.samples)
+    )
+    assert left < 0.6 * before
     assert deblurred > denoised + {5: 0.8, 50: 2.5, 2000: 6}[photons]
 
 
@@ -58,7 +64,7 @@ def test_a_tile_matches_the_whole_up_to_its_very_edge(device, tile):
     difference = np.abs(restore(photo, Shake(KERNEL), box, device) - whole)
     error = np.abs(whole - scene("astronaut")[box.rows, box.columns]).mean()
     edges = difference[0], difference[-1], difference[:, 0], difference[:, -1]
-    assert max(edge.mean() for edge in edges) < 0.3 * error
+    assert max(edge.mean() for edge in edges) < 0.2 * error
 
 
 @pytest.mark.parametrize("size", [(16, 16), (769, 17), (6000, 4000), (1537, 3001)])

@@ -2,13 +2,14 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from helpers import PATH, captured, grey_scene, scene
+from helpers import PATH, captured, distance, grey_scene, scene
 from skimage import data
 
 import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.estimate import level, search
 from plgui.estimate.evidence import Evidence
+from plgui.estimate.lamps import common_streak
 from plgui.estimate.objective import Assessment, assess
 from plgui.estimate.progress import Finding, Stage
 from plgui.estimate.region import choose_region
@@ -24,6 +25,7 @@ from plgui.shake.convolution import gaussian
 from plgui.shake.decoders import exact_kernels, ktn_kernels
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
+from plgui.shake.tracing import traced
 from plgui.training.shots import shaken
 
 KERNEL = kernel_of(PATH)
@@ -63,6 +65,27 @@ def test_the_loss_is_lowest_for_the_true_kernel(device):
     assert true.value == pytest.approx(again.value)
     assert true.ties_with(almost)
     assert not any(true.ties_with(other) for other in others)
+
+
+@pytest.mark.parametrize("wrong", [0.7 * PATH, 1.3 * PATH, PATH * (1, 0.5)], ids=["short", "long", "flat"])
+def test_the_slope_agrees_with_a_finite_difference_of_the_risk(wrong):
+    """Not exactly: it is the likelihood's slope, and the scene follows the kernel."""
+    photo = photo_of_array(captured(grey_scene(), KERNEL, 100), 100)
+    start, true = exact_kernels(torch.tensor(np.float32([wrong, PATH])), 31)
+    step = 0.1 * (true - start)
+    found = assess(Evidence.of(photo, photo.frame, 1, CPU), torch.stack([start, start + step, start + 2 * step]), 0)
+    predicted, measured = -4 * (found.slope[1] * step).sum(), found.risk[2] - found.risk[0]
+    assert predicted < 0
+    assert 0.5 < measured / predicted < 2
+
+
+@pytest.mark.parametrize("kernel", [kernel_of(1.2 * PATH), STEADY.kernel], ids=["shaken", "steady"])
+def test_lamps_give_their_streak_only_if_the_camera_moved(kernel):
+    night = 0.05 * grey_scene()
+    night[40:220:60, 30:240:65] = 30
+    photo = photo_of_array(captured(night, kernel, 1000), 1000)
+    streak = common_streak(Evidence.of(photo, photo.frame, 1, CPU), 36)
+    assert streak is None if kernel is STEADY.kernel else distance(traced(streak), 1.2 * PATH) < 1.5
 
 
 def test_key_point_steps_find_the_bottom_of_the_model():
