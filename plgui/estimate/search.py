@@ -47,7 +47,7 @@ OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
 NO_CHANGE = 0.01
 """A stake, in dB. Every path has less in a blank picture."""
-BOLD_DOUBT = 0.15
+BOLD_DOUBT = 0.1
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
 USUAL_LENSES = 40, 28, 24, 20
@@ -70,7 +70,7 @@ def search(
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
     blind = (work.blind, work.from_print, work.again, work.with_roll, work.against_misfocus)
-    for part in (*(blind if start is None else [work.seeded]), work.bolder):
+    for part in blind if start is None else (work.seeded, work.bolder):
         try:
             for last in part():
                 yield last
@@ -146,13 +146,12 @@ class _Search:
         yield from self._optimised(self.photo, trails, self.given.thickness, 1)
 
     def bolder(self) -> Steps:
-        """A path that has come out right can be deconvolved with less care than most estimates."""
+        """A path that the user has got right can be deconvolved with less care than an estimate."""
         careful = self.decision().chosen
         if careful.shake.doubt > BOLD_DOUBT:
             bold = yield from self._rated(replace(careful.shake, doubt=BOLD_DOUBT), Stage.FINE_TUNE, 1)
-            candidates = [bold if each is careful else each for each in self.candidates]
-            if bold.gain > careful.gain and decide(candidates, longest_shake(self.photo), self.given).chosen is bold:
-                self.candidates = candidates
+            if bold.gain > careful.gain:
+                self.candidates = [bold if each is careful else each for each in self.candidates]
 
     def with_roll(self) -> Steps:
         if self._hopeless() or len(self._boxes()) < roll.FEWEST_REGIONS:
