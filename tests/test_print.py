@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from helpers import PATH, captured, grey_scene
+from helpers import PATH, captured, distance, grey_scene
 
 import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.estimate import ink, search
-from plgui.estimate.progress import Finding
-from plgui.shake.model import STEADY
+from plgui.estimate.progress import Finding, Stage
+from plgui.photo.reading import photo_of_array
+from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
 
 WORDS = ["Platform", "seven", "for", "the", "night", "train", "Zürich", "quay", "OPEN", "from", "6", "until", "23"]
@@ -57,6 +58,21 @@ def test_a_page_is_rescued_even_if_the_networks_draw_nothing(monkeypatch):
     result = plgui.deblur(shot, 5000)
     assert result.verdict.finding is Finding.SHAKE
     assert psnr(result.image, page()) > psnr(shot, page()) + 3
+
+
+def test_light_marks_on_a_dark_ground_are_tried_when_the_networks_path_is_no_good(monkeypatch):
+    def wrong(work, _):
+        yield from work._judged(Shake.along(-2 * PATH), Stage.SEARCH, 0)
+
+    monkeypatch.setattr(search._Search, "_attempt", wrong)
+    monkeypatch.setattr(search, "choose_roll_regions", lambda _: ())
+    rng, night = np.random.default_rng(0), np.full((320, 320), 0.05, np.float32)
+    for x, y, radius in rng.integers((0, 0, 2), (320, 320, 14), (70, 3)).tolist():
+        cv2.circle(night, (x, y), radius, rng.uniform(0.2, 0.8), -1)
+    photo = photo_of_array(captured(night, kernel_of(3 * PATH), 5000), 5000)
+    *_, last = search.search(photo, photo.frame, torch.device("cpu"))
+    assert last.verdict.finding is Finding.SHAKE
+    assert distance(last.shake.key_points, 3 * PATH) < distance(last.shake.key_points, -3 * PATH) / 2
 
 
 def test_a_steady_page_gets_no_shake():

@@ -3,7 +3,7 @@
 Each start, its half-turn, the outcome of each stage and the roll become candidates, and `decide` chooses among them.
 """
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -69,7 +69,7 @@ def search(
     """Find the shake, from nothing or from a user's key points. Each step is short, and the last holds the verdict."""
     work = _Search(photo, region, device, decoder, start, pinned, roll_regions)
     last = Progress(Stage.INITIALIZE, 0)
-    blind = (work.blind, work.from_print, work.again, work.with_roll, work.against_misfocus)
+    blind = (work.blind, work.from_print, work.again, work.from_highlights, work.with_roll, work.against_misfocus)
     for part in blind if start is None else (work.seeded, work.bolder):
         try:
             for last in part():
@@ -113,19 +113,19 @@ class _Search:
             yield from self._attempt(self.photo)
 
     def from_print(self) -> Steps:
-        """Its kernels are finished as they come, and lose a tie."""
-        for scale in () if self._hopeless() else starts.scales(self.photo)[:2]:
-            evidence = Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
-            if (marks := ink.ink_of(evidence.counts[0, 0])) is None:
-                continue
-            if shake := (yield from reported(ink.shake_from_ink(marks, scale), Stage.SEARCH, [BEFORE_ROLL] * 2, 1)):
-                yield from self._judged(shake, Stage.SEARCH, BEFORE_ROLL, place=len(self.candidates))
+        if not self._hopeless():
+            yield from self._from_ink(ink.ink_of)
 
     def again(self) -> Steps:
         """The networks can lock on to a wrong path. Told of more noise, they heed broader detail and may differ."""
         if self.decision().verdict is NO_GOOD_PATH:
             photo = with_photons(self.photo, self.photo.noise.photons / SECOND_NOISE)
             yield from (replace(step, fraction=BEFORE_ROLL) for step in self._attempt(photo))
+
+    def from_highlights(self) -> Steps:
+        """The last resort, for a path that is too tangled for the networks."""
+        if self.decision().verdict is NO_GOOD_PATH:
+            yield from self._from_ink(ink.highlights_of)
 
     def seeded(self) -> Steps:
         assert self.given is not None and self.given.key_points is not None
@@ -188,6 +188,15 @@ class _Search:
         tether = _tether(survey.scale)
         trails = Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)
         yield from self._optimised(photo, {Shake.along(trail.path): trail for trail in trails}, None, BEFORE_ROLL)
+
+    def _from_ink(self, marks_of: Callable[[torch.Tensor], torch.Tensor | None]) -> Steps:
+        """These kernels are finished as they come, and lose a tie."""
+        for scale in starts.scales(self.photo)[:2]:
+            evidence = Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+            if (marks := marks_of(evidence.counts[0, 0])) is None:
+                continue
+            if shake := (yield from reported(ink.shake_from_ink(marks, scale), Stage.SEARCH, [BEFORE_ROLL] * 2, 1)):
+                yield from self._judged(shake, Stage.SEARCH, BEFORE_ROLL, place=len(self.candidates))
 
     def _best_start(self, photo: Photo) -> Generator[Progress, None, starts.Survey | None]:
         """Of the proposer's drawing and the lamps' streaks. None if the photo is plainly steady."""
