@@ -132,6 +132,7 @@ def test_a_wrong_answer_is_not_announced_as_a_shake_but_is_offered(monkeypatch):
     monkeypatch.setattr(starts.Survey, "path", wrong)
     monkeypatch.setattr(starts, "proposed_path", lambda photo, region, found: (yield) or wrong)
     monkeypatch.setattr(search, "improved", lambda *_: (yield from ()) or [])
+    monkeypatch.setattr(search.ink, "shake_from_ink", lambda *_: (yield) or Shake.along(wrong))
     photo = photo_of_array(captured(grey_scene(), KERNEL, 300), 300)
     *_, last = search.search(photo, photo.frame, CPU)
     assert (last.shake, last.verdict.finding) == (STEADY, Finding.UNSURE)
