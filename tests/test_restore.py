@@ -38,12 +38,10 @@ def mosaic(light, tile, photons):
 def test_the_solver_denoises_and_the_kernel_adds_to_that(device, photons):
     sharp = grey_scene()
     photo = photo_of_array(captured(sharp, KERNEL, photons), photons)
-    denoised, deblurred = (psnr(restore(photo, s, photo.frame, device)[..., 0], sharp) for s in (STEADY, Shake(KERNEL)))
+    cleaned, mended = (restore(photo, s, photo.frame, device)[..., 0] for s in (STEADY, Shake(KERNEL)))
+    denoised, deblurred = psnr(cleaned, sharp), psnr(mended, sharp)
     assert denoised > psnr(photo.samples[..., 0], sharp) - 0.05
-    clean = shaken(sharp, KERNEL)
-    left, before = (
-        np.std(each[..., 0] - clean) for each in (restore(photo, STEADY, photo.frame, device), photo.samples)
-    )
+    left, before = (np.std(each - shaken(sharp, KERNEL)) for each in (cleaned, photo.samples[..., 0]))
     assert left < 0.6 * before
     assert deblurred > denoised + {5: 0.8, 50: 2.5, 2000: 6}[photons]
 

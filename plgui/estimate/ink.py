@@ -39,16 +39,15 @@ SHORTEST, BROAD, LEAST_ALONG = 12, 5, 0.85
 
 def ink_of(light: Tensor) -> Tensor | None:
     """From 0 for paper to 1 for the darkest marks. None unless the grey picture has an even, light ground."""
-    if (highlights := highlights_of(light)) is None:
-        return None
     ground = adaptive_max_pool2d(avg_pool2d(light[None], 4), BLOCKS)
-    return 1 - highlights if ground.quantile(0.25) > EVEN * ground.quantile(0.9) else None
+    highlights = highlights_of(light) if ground.quantile(0.25) > EVEN * ground.quantile(0.9) else None
+    return None if highlights is None else 1 - highlights
 
 
 def highlights_of(light: Tensor) -> Tensor | None:
     """Any scene, as light ink on a dark ground. None if it is blank or too small."""
     shown = light.clamp(min=0) ** GAMMA
-    darkest, lightest = shown.quantile(0.01), shown.quantile(0.99)
+    darkest, lightest = shown.quantile(shown.new_tensor([0.01, 0.99]))
     return (shown - darkest) / (lightest - darkest) if lightest > darkest and min(light.shape) >= 2 * LARGEST else None
 
 
