@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3}
 
-"$python" -c 'import sys; sys.exit(sys.version_info < (3, 14) and "plgui needs Python 3.14 or later: set PYTHON.")'
+"$python" -c 'import sys; sys.exit(sys.version_info < (3, 15) and "plgui needs Python 3.15 or later: set PYTHON.")'
 
 sh packaging/system-packages.sh
 "$python" -m venv --clear .venv

@@ -36,7 +36,7 @@ jobs:
 
   packages:
     runs-on: ubuntu-24.04
-    container: python:3.14-bookworm
+    container: python:3.15-bookworm
     timeout-minutes: 15
     steps:
       - uses: actions/checkout@v5
