@@ -12,11 +12,15 @@ from plgui.benchmarks.driver import SCREEN, Driver
 from plgui.gui.app import started
 from plgui.gui.state.worker import Lane
 
+CHOOSING = 2.0
+"""Seconds that the user takes to choose the folder."""
+
 
 class Browsing(Driver):
     def browse(self, folder: Path, develop: float) -> None:
         window, session, shoot, busy = self.window, self.session, self.window.shoot, self.session.worker.busy
         self.wait(lambda: not busy(Lane.ENGINE))
+        self.idle(CHOOSING)
         self._longest, start = 0.0, time.perf_counter()
         window.files.open(folder)
         self.time(

@@ -21,7 +21,7 @@ from plgui.runtime.arrays import Array
 LEVELS = np.linspace(0, 1, 1 << 16) ** 2
 """Tables are indexed by the square root of the light, which makes their steps even to the eye."""
 PLAIN = Look(softness=0, filmic=False)
-BAND_PIXELS = 40_000
+BAND_PIXELS = 50_000
 """So few stay in the cache through all of a look's steps."""
 
 

@@ -157,6 +157,7 @@ class MainWindow(QMainWindow):
         session.status_changed.connect(self._show_status)
         session.preview.changed.connect(lambda: self.canvas.show_frames(session.preview.frames))
         session.engine_started.connect(self._show_engine)
+        session.engine_started.connect(lambda *_: self.shoot.prepare())
         session.exports.finished.connect(lambda target: self._show_exported(target.path))
         actions.thumbnail_grid.toggled.connect(self.tabs.setHidden)
         self.browser.strip.chosen.connect(self._choose)

@@ -1,6 +1,7 @@
 """Draws the kernel, with its trajectory and key points on top. `PathEditor` adds the gestures."""
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
@@ -59,7 +60,7 @@ class KernelView(QWidget):
         self.update()
 
     def to_widget(self, point: Array) -> QPointF:
-        return QRectF(self.rect()).center() + QPointF(*((point - self._centre) * self.scale).tolist())
+        return QPointF(*self._places(point))
 
     def to_path(self, position: QPointF) -> Array:
         offset = position - QRectF(self.rect()).center()
@@ -116,8 +117,10 @@ class KernelView(QWidget):
                 painter.drawRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5))
 
     def _polygon(self, points: Array) -> QPolygonF:
-        places = (points - self._centre) * self.scale + (self.width() / 2, self.height() / 2)
-        return QPolygonF([QPointF(x, y) for x, y in places.tolist()])
+        return arrayToQPolygonF(*self._places(points).T)
+
+    def _places(self, points: Array) -> Array:
+        return (points - self._centre) * self.scale + (self.width() / 2, self.height() / 2)
 
     def _draw_image(self, painter: QPainter, image: QImage, middle: Array) -> None:
         half = np.array([image.width(), image.height()]) / 2
@@ -130,10 +133,10 @@ class KernelView(QWidget):
         if self.in_use:
             painter.setPen(QPen(colour, 3.2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
             painter.drawPoints(self._polygon(path[:: len(path) // BEADS]))
-        handles = handles_of(len(self.key_points))
+        handles, centres = handles_of(len(self.key_points)), self._polygon(self.key_points)
         for index in sorted(range(len(self.key_points)), key=handles.__contains__):
-            point, radius = self.key_points[index], HANDLE if index in handles else DETAIL
-            centre, fill = self.to_widget(point), theme.ACCENT if self.in_use else theme.PANEL
+            centre, radius = centres.at(index), HANDLE if index in handles else DETAIL
+            fill = theme.ACCENT if self.in_use else theme.PANEL
             painter.setPen(QPen(QColor(theme.BACKDROP if self.in_use else theme.ACCENT), 1.5))
             painter.setBrush(QColor(theme.BLUE if index in self.pinned else "white" if index == self.hovered else fill))
             if index in self.pinned:

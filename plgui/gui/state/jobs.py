@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from plgui.analysis import Analysis, analysing
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
@@ -25,6 +27,7 @@ from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import data_folder
 from plgui.runtime.loading import load_torch
 from plgui.shake.model import Shake
+lazy from plgui.photo import thumbnails
 
 OVERVIEW_SIDE = 1500
 Identified = tuple[Store, Edits]
@@ -71,6 +74,14 @@ def decoded(path: Path) -> Opened:
     _ = photo.mean  # It is kept, and the status bar would otherwise stall for it.
     overview, store = overview_of(photo, OVERVIEW_SIDE), Store.of(path, photo)
     return Opened(path, Development.of(photo), overview, store, Edits(choose_region(photo)), None)
+
+
+def thumbnail_of(path: Path) -> bytes:
+    """Also in a reader's process."""
+    if (pixels := thumbnails.embedded_thumbnail(path)) is None:
+        photo = photo_at(path)
+        pixels = Development.of(photo).display(overview_of(photo, thumbnails.SIDE).levels[0], np.uint8)
+    return thumbnails.packed(pixels)
 
 
 def identified(path: Path) -> Identified:

@@ -1,5 +1,6 @@
 """Keeping the picture on screen up to date. After any change, `_update` works out afresh what is most wanted."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from plgui.gui.state import rendering
 from plgui.gui.state.jobs import Opened
 from plgui.gui.state.layer import Layer
+from plgui.gui.state.pace import MOST_PIXELS, Pace, scale_within
 from plgui.gui.state.patch import Patch
 from plgui.gui.state.rendering import BLENDED, Drag, Frame, Order, Recipe, View
 from plgui.gui.state.worker import Lane, Worker
@@ -47,11 +49,11 @@ class Preview(QObject):
         self._opened: Opened | None = None
         self.view, self.engine_ready, self._tinted = View.RESULT, False, False
         self.screen: bytes | None = None
-        self._sparing = False
+        self._sparing, self._pace = False, Pace()
         self.frames: dict[str, Frame] = {}
         """The `shown` view, the `original` beside it in a split, and a small `backdrop` of the whole picture."""
         self._rest = QTimer(self, singleShot=True, interval=REST)
-        self._rest.timeout.connect(self._update)
+        self._rest.timeout.connect(self._on_rest)
         worker.failed.connect(self._on_failure)
 
     @property
@@ -80,7 +82,8 @@ class Preview(QObject):
         rendering.forget_drafts()
         self._opened, self.development, self._grid = opened, opened.development, tile_grid(opened.photo.frame)
         self._area, self._zoom, self._focus = opened.photo.upright_frame, 0.0, 0j
-        self._settled = self._paused = self._failed = False
+        self._settled = self._paused = self._failed = self._hurried = False
+        self._draft_scale = 1.0
         self._solving: Piece | None = None
         self._drag: Drag | None = None
         self._original: dict[Box, Patch] = {}
@@ -108,9 +111,11 @@ class Preview(QObject):
             if same_filter and not self._drag:
                 self.result.drafted = recipe  # The old picture is better than a draft.
             if not settled:
+                self._hurried = self._rest.isActive() and not self._drag and self.result.drafted is not recipe
                 self._rest.start()
         if settled:
             self._rest.stop()
+            self._slow_down()
         self._denoised.follow(Recipe(STEADY, replace(recipe.adjustments, strength=1.0, protected=())))
         self._residual.follow(Recipe(shake, replace(recipe.adjustments, protected=()), residual=True))
         self._settled, self._focus, self._paused, self._failed = settled, region.middle, False, False
@@ -151,6 +156,16 @@ class Preview(QObject):
         self._paused = True
         self._update()
 
+    def _on_rest(self) -> None:
+        self._slow_down()
+        self._update()
+
+    def _slow_down(self) -> None:
+        """A draft that was made small to keep up is made again."""
+        if self._hurried and self._draft_scale < scale_within(MOST_PIXELS, self._area, self._zoom):
+            self.result.drafted = None
+        self._hurried = False
+
     def _update(self) -> None:
         if self._opened and self._zoom and not self._failed:
             self._request_original()
@@ -170,6 +185,8 @@ class Preview(QObject):
         orders = {"shown": shown, "backdrop": shown._replace(area=frame, scale=min(1, BACKDROP_SIDE / max(frame[2:])))}
         if self.view is View.SPLIT:
             orders["original"] = shown._replace(patches=original)
+        if self._hurried and self.view in {View.RESULT, View.SPLIT}:
+            orders["shown"] = shown._replace(scale=min(shown.scale, self._draft_scale))
         if self._rest.isActive() and "backdrop" in self.frames:
             del orders["backdrop"]
         stale = {name: order for name, order in orders.items() if self.frames.get(name, (None,))[0] != order}
@@ -193,12 +210,15 @@ class Preview(QObject):
             layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor)
             patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
             photo = self._opened.photo
-            base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), min(self._zoom, 1), None)
+            self._draft_scale = scale_within(
+                self._pace.pixels if self._hurried else MOST_PIXELS, self._area, self._zoom
+            )
+            base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), self._draft_scale, None)
             if self._drag:
                 job = rendering.blend(photo, recipe, self._drag, self._in_view(), self._factor, self._device)
             else:
                 job = rendering.draft(photo, recipe, base, denoised, self._device)
-            self._worker.submit(Lane.DRAFT, job, partial(layer.add_draft, recipe), self._update)
+            self._worker.submit(Lane.DRAFT, job, partial(self._on_draft, recipe, time.perf_counter()), self._update)
 
     def _request_solver(self) -> None:
         assert self._opened is not None
@@ -248,6 +268,11 @@ class Preview(QObject):
     def _factor(self) -> int:
         assert self._opened is not None
         return rendering.proof_factor(self._opened.photo, self._area, self._zoom)
+
+    def _on_draft(self, recipe: Recipe, asked: float, patch: Patch) -> None:
+        self.result.add_draft(recipe, patch)
+        if self._hurried:
+            self._pace.note(patch.levels[0][..., 0].size, time.perf_counter() - asked)
 
     def _on_piece(self, piece: Piece, made: tuple[Box, Patch]) -> None:
         box, patch = made

@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from plgui.restore.draft import Drafter
     from plgui.restore.tiles import Restored
 
-DRAFT_PIXELS = 750_000
-"""A view with more than this many is drafted at a smaller scale, so that it keeps up with a drag."""
 PROOF_PIXELS = 1_400_000
 NOISE_LEFT = 0.06
 """How much of the noise's variance a draft allows for in a picture that has been denoised."""
@@ -142,12 +140,11 @@ def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str
     from plgui.restore.fallback import or_on_the_cpu
     from plgui.runtime.device import choose_device
 
-    scale = min(base.scale, math.sqrt(DRAFT_PIXELS / (base.area.width * base.area.height)))
     middle = photo.orientation.inverse.box(base.area, photo.upright_frame).middle - photo.frame.middle
-    kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / scale)
+    kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / base.scale)
 
     def drafted(processor: torch.device) -> Iterator[Patch]:
-        drafter = _drafter(photo, base._replace(scale=scale), denoised, processor)
+        drafter = _drafter(photo, base, denoised, processor)
         yield Patch(base.area, [drafter(kernel, recipe.adjustments.strength)])
 
     yield from or_on_the_cpu(drafted, choose_device(device))

@@ -12,14 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from plgui.develop.development import Development
 from plgui.edits.summaries import Standing, Summary, recalled
 from plgui.export.options import KINDS
 from plgui.export.tags import mark_of
-from plgui.gui.state.jobs import attempt, overview_of
+from plgui.gui.state.jobs import attempt, thumbnail_of
 from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.folders import name_order, photos_in
-from plgui.photo.isolation import Reader, photo_at
+from plgui.photo.isolation import Reader
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import stamp_of
 from plgui.runtime.interruption import check_in
@@ -49,7 +48,7 @@ class Shoot(QObject):
 
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker, self._reader = worker, Reader(_thumbnail_of)
+        self._worker, self._reader = worker, Reader(thumbnail_of)
         self._sources: Sequence[Path] = ()
         self.photos: list[Path] = []
         self.shown: list[Path] = []
@@ -75,6 +74,10 @@ class Shoot(QObject):
         self._watcher.addPaths([str(path if os.path.isdir(path) else path.parent) for path in sources[:MOST_WANTED]])
         self._survey()
         self._arrange()
+
+    def prepare(self) -> None:
+        """Starting the decoder takes longer than a screenful of thumbnails does."""
+        self._worker.submit(Lane.DECODER, attempt(self._reader.start), lambda _: None)
 
     def close(self) -> None:
         self._settling.stop()
@@ -196,13 +199,3 @@ def _survey(
 
 def _sighting(path: Path, stamp: Stamp) -> Sighting:
     return Sighting(stamp, path.suffix.lower() in KINDS and mark_of(path) is not None, recalled(path))
-
-
-def _thumbnail_of(path: Path) -> bytes:
-    """In the reader's process."""
-    from plgui.photo.thumbnails import SIDE, embedded_thumbnail, packed
-
-    if (pixels := embedded_thumbnail(path)) is None:
-        photo = photo_at(path)
-        pixels = Development.of(photo).display(overview_of(photo, SIDE).levels[0], np.uint8)
-    return packed(pixels)

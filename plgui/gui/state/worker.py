@@ -39,6 +39,7 @@ class Lane(IntEnum):
     THUMBNAIL = auto()
     SURVEY = auto()
     PASTE = auto()
+    DECODER = auto()
 
     ANALYSIS = auto()
 
