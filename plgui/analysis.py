@@ -1,7 +1,7 @@
 """Finding a photo's shake ahead of time, for `plgui analyse` and for the window's background alike."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from plgui.edits.file import encoded_shake
@@ -9,9 +9,8 @@ from plgui.edits.model import Edits
 from plgui.edits.store import Store
 from plgui.edits.summaries import Summary, remember
 from plgui.estimate.region import choose_region
+from plgui.job import Job, load_engine
 from plgui.photo.model import Photo
-from plgui.runtime.loading import load_torch
-from plgui.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +34,12 @@ class Analysis:
         return True
 
 
-def analysing(path: Path, photo: Photo, device_name: str) -> Iterator[float | Analysis]:
+def analysing(path: Path, photo: Photo, device: str) -> Iterator[float | Analysis]:
     """The share that is done, and last of all the outcome. A shake that was saved is only rated."""
     store = Store.of(path, photo)
     before = store.load_or_refuse() or Edits(choose_region(photo))
-    load_torch()
-    from plgui import pipeline
-    from plgui.runtime.device import choose_device
-
-    device = choose_device(device_name)
-    for last in pipeline.find_shake(photo, before, Settings(), device):
-        yield last.fraction
-    others = tuple(candidate.shake for candidate in last.runners_up)
-    after = before if before.shake else replace(before, shake=last.shake, verdict=last.verdict, others=others)
-    gain = pipeline.expected_gain(photo, last, device)
-    yield Analysis(store, before, after, Summary.of(after, gain, photo.orientation))
+    load_engine()
+    job = Job(photo, before, device)
+    for step in job.find_shake():
+        yield step.fraction
+    yield Analysis(store, before, job.edits, Summary.of(job.edits, job.expected_gain(), photo.orientation))

@@ -4,21 +4,18 @@ import os
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
-from plgui import pipeline
-from plgui.develop.development import Development
-from plgui.edits.model import Edits
 from plgui.estimate.progress import Verdict
 from plgui.export.options import SUFFIXES, Options, Target
+from plgui.job import Job
 from plgui.photo.adjustments import SLIDERS
-from plgui.photo.model import Photo
-from plgui.photo.reading import photo_of_array, read_photo, with_photons
-from plgui.preparation import on_sensor, prepared
+from plgui.photo.orientation import Box
+from plgui.preparation import on_sensor
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device
 from plgui.runtime.errors import PlguiError
@@ -141,9 +138,8 @@ def deblur(
     if target:
         check_target(target.path, source, overwrite, SUFFIXES)
     with as_a_guest(), using_weights(_paths(weights)):
-        processor = choose_device(device)
-        photo = read_photo(source) if source else photo_of_array(np.asarray(image), photons)
-        return _deblurred(*prepared(photo, source, settings), settings, processor, target)
+        choose_device(device)
+        return _result_of(Job.open(source or np.asarray(image), settings, device), target)
 
 
 def rate(
@@ -164,37 +160,33 @@ def rate(
     if isinstance(kernels, str | os.PathLike) or not isinstance(kernels, Iterable):
         raise PlguiError("The kernels must be a list, even of one.")
     known, settings = [_known(kernel) for kernel in kernels], Settings(photons)
-    source = Path(image) if isinstance(image, str | os.PathLike) else None
+    source = Path(image) if isinstance(image, str | os.PathLike) else np.asarray(image)
     with as_a_guest(), using_weights(_paths(weights)):
-        processor = choose_device(device)
-        photo = read_photo(source) if source else photo_of_array(np.asarray(image), settings.photons)
-        photo = photo if photons is None else with_photons(photo, photons)
-        shakes = [on_sensor(photo, shake) for shake in known]
-        return [candidate.gain for candidate in pipeline.ratings(photo, shakes, processor) if candidate]
+        choose_device(device)
+        job = Job.open(source, settings, device)
+        return [each.gain for each in job.rate([on_sensor(job.photo, shake) for shake in known]) if each]
 
 
-def _deblurred(photo: Photo, edits: Edits, settings: Settings, device: torch.device, target: Target | None) -> Result:
-    development, turn = Development.of(photo, edits.adjustments), photo.orientation
-    export = None
-    if target:
-        from plgui.export.writing import Export  # Arrays alone need none of the codecs.
-
-        export = Export(development, target)
-    (last,) = deque(pipeline.find_shake(photo, edits, settings, device), maxlen=1)
-    assert last.shake is not None
+def _result_of(job: Job, target: Target | None) -> Result:
+    photo, turn, writer = job.photo, job.photo.orientation, target and job.writer(target)
     upright = np.empty((photo.upright_frame.height, photo.upright_frame.width, photo.colours), np.float32)
-    for box, scene in pipeline.restored_tiles(development, last.shake, device, {}):
-        turn.inverse.image(upright)[box.rows, box.columns] = development.linear(scene)
-        if export:
-            export.add(box, scene)
-    if export:
-        deque(export.write(), maxlen=0)
-    path = None if last.shake.key_points is None else turn.offsets(centred(last.shake.key_points))
-    picture = upright[..., 0] if photo.colours == 1 else upright
-    angles = None if last.shake.angles is None else turn.angles(last.shake.angles)
-    kernel, gain = turn.image(last.shake.kernel).copy(), pipeline.expected_gain(photo, last, device)
-    focal_length = round(last.shake.lens.millimetres(photo.frame[2:]), 1) if last.shake.lens else None
-    return Result(picture, kernel, path, last.verdict, angles, last.shake.thickness, gain, focal_length)
+
+    def keep(box: Box, scene: Array) -> None:
+        turn.inverse.image(upright)[box.rows, box.columns] = job.development.linear(scene)
+
+    deque(job.find_shake(), maxlen=0)
+    deque(job.export(writer, also=keep) if writer else starmap(keep, job.restore()), maxlen=0)
+    shake = job.shake
+    return Result(
+        upright[..., 0] if photo.colours == 1 else upright,
+        turn.image(shake.kernel).copy(),
+        None if shake.key_points is None else turn.offsets(centred(shake.key_points)),
+        job.edits.verdict,
+        None if shake.angles is None else turn.angles(shake.angles),
+        shake.thickness,
+        job.expected_gain(),
+        round(shake.lens.millimetres(photo.frame[2:]), 1) if shake.lens else None,
+    )
 
 
 def _paths(given: Iterable[str | os.PathLike[str]] | str | os.PathLike[str]) -> Iterable[Path]:

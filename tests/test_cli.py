@@ -129,7 +129,7 @@ def test_version_names_the_release_the_libraries_and_the_device(capsys):
 @pytest.mark.parametrize("writable", [True, False])
 def test_an_unexpected_error_is_one_line_that_names_its_log(tmp_path, bitmap, monkeypatch, capsys, writable):
     monkeypatch.setenv("PLGUI_DATA", str(folder := tmp_path / "data" if writable else bitmap))
-    monkeypatch.setattr("plgui.pipeline.restored_tile", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("plgui.restore.frame.restored_tile", lambda *_, **__: 1 / 0)
     assert deblur(bitmap, "-o", tmp_path / "out.png", "--denoise-only") == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "ZeroDivisionError" in line and str(folder / "plgui.log") in line

@@ -12,14 +12,14 @@ from helpers import PATH, captured, grey_scene, read_png, scene
 from PIL import Image
 
 import plgui
-from plgui import pipeline
 from plgui.cli import main
 from plgui.edits.model import Edits
 from plgui.edits.store import Store
+from plgui.job import Job
 from plgui.photo import isolation, srgb
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.reading import photo_of_array, read_photo
-from plgui.restore import fallback, tiles
+from plgui.restore import fallback, frame, tiles
 from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import kernel_of
 
@@ -133,7 +133,7 @@ def test_a_file_that_appears_during_the_work_is_not_replaced(tmp_path, monkeypat
         (tmp_path / "out.png").write_text("precious")
         return tiles.restored_tile(*arguments, **keywords)
 
-    monkeypatch.setattr(pipeline, "restored_tile", meanwhile)
+    monkeypatch.setattr(frame, "restored_tile", meanwhile)
     with pytest.raises(plgui.PlguiError, match="already exists"):
         plgui.deblur(np.ones((32, 32)), denoise_only=True, output=tmp_path / "out.png")
     assert (tmp_path / "out.png").read_text() == "precious"
@@ -210,13 +210,13 @@ def test_a_new_rating_in_a_sidecar_is_exported_and_its_other_changes_are_not(tmp
 @pytest.mark.parametrize(("shade", "name"), [(0.5, "a (2).png"), (1, "a.png")], ids=["another photo", "the same"])
 def test_two_runs_that_want_one_name_both_succeed(tmp_path, run, monkeypatch, flags, shade, name):
     first, second = picture(tmp_path / "one" / "a.jpg"), picture(tmp_path / "two" / "a.jpg", shade)
-    exported = pipeline.exported
+    exported = Job.export
 
     def overtaken(*arguments):
-        monkeypatch.setattr(pipeline, "exported", exported)
+        monkeypatch.setattr(Job, "export", exported)
         assert run(second, "--denoise-only")[:2] == (0, [("a.png", "done")])
         return exported(*arguments)
 
-    monkeypatch.setattr(pipeline, "exported", overtaken)
+    monkeypatch.setattr(Job, "export", overtaken)
     assert run(first, "--denoise-only", *flags)[:2] == (0, [(name, "done")])
     assert set(os.listdir(tmp_path / "out")) == {"a.png", name}

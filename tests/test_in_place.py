@@ -10,14 +10,13 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-import torch
 from PIL import Image
 from skimage import data
 
-from plgui import pipeline
 from plgui.cli import main
 from plgui.develop.development import Development
 from plgui.export.in_place import Replacement
+from plgui.job import Job
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.colour import SPACES
 from plgui.photo.reading import read_photo
@@ -138,7 +137,7 @@ def test_a_jpeg_files_second_picture_can_still_be_found(tmp_path):
 def test_a_file_that_changed_meanwhile_or_a_cancelled_save_is_left_alone(tmp_path):
     Image.fromarray(PIXELS).save(path := tmp_path / "a.png")
     original, (development, writer) = path.read_bytes(), replacement(path)
-    steps = pipeline.exported(development, STEADY, writer, torch.device("cpu"), {})
+    steps = Job.with_shake(development.photo, STEADY, "cpu").export(writer)
     assert 1 in steps
     assert path.read_bytes() == original
     Image.fromarray(PIXELS[::-1]).save(path)

@@ -5,9 +5,8 @@ import torch
 from helpers import PATH, captured, scene
 from PIL import Image
 
-from plgui import pipeline
 from plgui.benchmarks.scores import decibels
-from plgui.develop.development import Development
+from plgui.job import Job
 from plgui.photo import srgb
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box
@@ -47,7 +46,7 @@ def test_a_night_jpeg_with_a_long_estimated_kernel_is_the_same_tiled_as_whole(tm
     photo, shake, cpu = read_photo(tmp_path / "a.jpg"), Shake.along(guess), torch.device("cpu")
     monkeypatch.setattr(grid, "TILE", 400)
     tiled, sliders = np.empty_like(photo.samples), Adjustments(strength=strength)
-    for box, part in pipeline.restored_tiles(Development.of(photo, sliders), shake, cpu, {}):
+    for box, part in Job.with_shake(photo, shake, "cpu", sliders).restore():
         tiled[box.rows, box.columns] = part
     tiled, whole = srgb.encode(tiled), srgb.encode(restore(photo, shake, photo.frame, cpu, sliders))
     assert decibels(tiled, whole) > 30

@@ -11,22 +11,21 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import plgui
-from plgui import pipeline
 from plgui.benchmarks.cases import Case, collage, with_noise
 from plgui.benchmarks.timing import PLAIN, SIZES, Timing, timed
 from plgui.benchmarks.trial import trial
-from plgui.develop.development import Development
+from plgui.edits.model import Edits
+from plgui.estimate.region import choose_region
+from plgui.job import Job
 from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.preparation import prepared
 from plgui.restore.grid import tile_grid
 from plgui.restore.solution import solve
 from plgui.restore.tiles import at_once, restored
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device, convolution_type
 from plgui.runtime.parallel import side_by_side
-from plgui.settings import Settings
 from plgui.shake.model import ESTIMATE_DOUBT, Shake
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, mosaic_photo, shaken, tremor
@@ -74,12 +73,10 @@ def _small(cases: Sequence[Case], device: torch.device) -> Iterator[Timing]:
 
 
 def _finish(photo: Photo, shake: Shake | None, device: torch.device) -> None:
-    photo, edits = prepared(photo, None, Settings())
-    (last,) = deque(pipeline.find_shake(photo, replace(edits, shake=shake), Settings(), device), maxlen=1)
-    assert last.shake is not None
-    development = Development.of(photo)
-    for _, scene in pipeline.restored_tiles(development, last.shake, device, {}):
-        development.display(scene, np.uint16)
+    job = Job(photo, Edits(choose_region(photo), shake), device.type)
+    deque(job.find_shake(), maxlen=0)
+    for _, scene in job.restore():
+        job.development.display(scene, np.uint16)
 
 
 def _operations(photo: Photo, shake: Shake) -> int:

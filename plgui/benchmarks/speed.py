@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import plgui
-from plgui import pipeline
 from plgui.benchmarks.timing import (
     SIZES,
     YARDSTICKS,
@@ -19,10 +18,9 @@ from plgui.benchmarks.timing import (
     run_time,
     timed,
 )
-from plgui.develop.development import Development
 from plgui.export.options import KINDS, Target
+from plgui.job import Job
 from plgui.photo.reading import read_photo
-from plgui.restore.fallback import CPU
 from plgui.restore.grid import tile_grid
 from plgui.runtime.arrays import Array
 from plgui.shake.model import STEADY
@@ -49,14 +47,12 @@ def _main_job(source: Path, device: str) -> Iterator[Timing]:
 
 def _files(source: Path) -> Iterator[Timing]:
     """Reading the RAW file; then writing each kind of export, apart from the restoring, and reading that."""
-    from plgui.export.writing import Export
-
     yield "read RAW", timed(read_photo, source)
     photo = read_photo(source)
-    development, tiles = Development.of(photo), {box: photo.interpolated(box) for box in tile_grid(photo.frame)}
+    job, tiles = Job.with_shake(photo, STEADY, "cpu"), {box: photo.interpolated(box) for box in tile_grid(photo.frame)}
     for kind in dict.fromkeys(KINDS.values()):
-        export = Export(development, Target(path := source.with_name(f"export.{kind}"), source))
-        yield f"write {kind}", timed(list, pipeline.exported(development, STEADY, export, CPU, tiles))
+        export = job.writer(Target(path := source.with_name(f"export.{kind}"), source))
+        yield f"write {kind}", timed(list, job.export(export, tiles))
         yield f"read {kind}", timed(read_photo, path)
 
 

@@ -3,11 +3,12 @@
 import subprocess
 import sys
 import threading
+lazy import resource
+
+lazy import rawpy
 
 
 def develop(photo: str) -> None:
-    import rawpy
-
     rawpy.imread(photo).postprocess(output_bps=16)
 
 
@@ -21,8 +22,6 @@ def spin() -> None:
 
 def meter(*command: str) -> None:
     """Print a command's peak memory in KiB. A child inherits its parent's peak, so the parent has to be small."""
-    import resource
-
     status = subprocess.call(command)
     print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""The command line: arguments and messages only. Heavy modules load inside the command that needs them."""
+"""The command line: arguments and messages only. Heavy modules are imported lazily."""
 
 import os
 import signal

@@ -7,16 +7,15 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from plgui.cli.terminal import progress_bar, say
 from plgui.photo.isolation import Reader, photo_at
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.log import explained
-
-if TYPE_CHECKING:
-    from plgui.edits.summaries import Summary
-    from plgui.photo.model import Photo
+lazy from plgui.analysis import Analysis, analysing
+lazy from plgui.batch import photos_among
+lazy from plgui.edits.summaries import Summary, recalled
+lazy from plgui.photo.model import Photo
 
 STATUSES = "done", "skipped", "failed", "stopped"
 
@@ -41,9 +40,6 @@ class Report:
 
 
 def analyse(options: argparse.Namespace) -> int:
-    from plgui.batch import photos_among
-    from plgui.edits.summaries import recalled
-
     photos, reports = photos_among(options.photos), list[Report]()
     known = {path: summary for path in photos if (summary := recalled(path))}
     waiting = [path for path in photos if path not in known]
@@ -76,8 +72,6 @@ def analyse(options: argparse.Namespace) -> int:
 
 
 def _analysed(path: Path, photo: Photo, device: str, label: str) -> tuple[Summary, str]:
-    from plgui.analysis import Analysis, analysing
-
     with progress_bar(f"{label}Finding the shake") as bar:
         for step in analysing(path, photo, device):
             if not isinstance(step, Analysis):

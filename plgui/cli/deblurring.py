@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from plgui.cli.terminal import progress_bar, say
 from plgui.export.options import SUFFIXES, Options, Target
@@ -18,12 +17,12 @@ from plgui.photo.adjustments import SLIDERS
 from plgui.photo.isolation import Reader, photo_at
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import check_target, make_folder
-from plgui.runtime.loading import load_torch
 from plgui.runtime.log import explained
 from plgui.settings import Settings, given
-
-if TYPE_CHECKING:
-    from plgui.photo.model import Photo
+lazy from plgui import batch
+lazy from plgui.job import Job, load_engine
+lazy from plgui.photo.model import Photo
+lazy from plgui.shake import kernel_files
 
 FOR_ONE_PHOTO = "edits", "save_kernel"
 
@@ -72,8 +71,6 @@ def _to_file(options: argparse.Namespace, reader: Reader[Photo], reports: list[R
             raise PlguiError(f"Cannot write {output}: its name does not suit --format {options.format}.")
         reader.ask_for(source)
         if options.save_kernel:
-            from plgui.shake import kernel_files
-
             check_target(options.save_kernel, source, options.overwrite, kernel_files.SUFFIXES)
             if options.save_kernel.resolve() == output.resolve():
                 raise PlguiError("The kernel and the picture need different names.")
@@ -83,8 +80,6 @@ def _to_file(options: argparse.Namespace, reader: Reader[Photo], reports: list[R
 
 
 def _to_folder(options: argparse.Namespace, reader: Reader[Photo], reports: list[Report]) -> None:
-    from plgui import batch
-
     folder, suffix = Path(options.output), f".{options.format or 'png'}"
     if folder.suffix.lower() in SUFFIXES and not os.path.isdir(folder):
         raise PlguiError(f"Several photos need a folder to go to, not {folder}. --format chooses their kind.")
@@ -121,35 +116,24 @@ def _to_folder(options: argparse.Namespace, reader: Reader[Photo], reports: list
 def _restore(
     options: argparse.Namespace, settings: Settings, reader: Reader[Photo], target: Target, report: Report, label: str
 ) -> None:
-    from plgui.develop.development import Development
-    from plgui.export.writing import Export
-    from plgui.preparation import prepared
-
     assert target.source is not None
     with report.timing("read"):
-        photo, edits = prepared(reader.read(target.source), target.source, settings)
-        export = Export(development := Development.of(photo, edits.adjustments), target)
-
-    load_torch()
-    from plgui import pipeline
-    from plgui.runtime.device import choose_device
-    from plgui.shake.kernel_files import write_kernel
-
-    device = choose_device(options.device)
+        job = Job.open(target.source, settings, options.device, reader.read)
+        writer = job.writer(target)
+    load_engine()
     with report.timing("search"), progress_bar(f"{label}Finding the shake") as bar:
-        for progress in pipeline.find_shake(photo, edits, settings, device):
+        for progress in job.find_shake():
             bar.update(progress.fraction - bar.n)
-    assert progress.shake is not None
-    if progress.verdict:
-        report.verdict, report.reason = progress.verdict.finding.value, progress.verdict.reason
+    if verdict := job.edits.verdict:
+        report.verdict, report.reason = verdict.finding.value, verdict.reason
     if options.json:
-        report.gain = round(pipeline.expected_gain(photo, progress, device), 2)
+        report.gain = round(job.expected_gain(), 2)
     with report.timing("restore"), progress_bar(f"{label}Restoring") as bar:
-        for done in pipeline.exported(development, progress.shake, export, device, {}):
+        for done in job.export(writer):
             bar.update(done - bar.n)
     if options.save_kernel:
-        write_kernel(options.save_kernel, photo.orientation.image(progress.shake.kernel))
-    report.output, report.status = str(export.path), "done"
+        kernel_files.write_kernel(options.save_kernel, job.photo.orientation.image(job.shake.kernel))
+    report.output, report.status = str(writer.path), "done"
 
 
 @contextmanager
@@ -165,11 +149,9 @@ def _noting_failure(report: Report, label: str = "plgui: ") -> Iterator[None]:
 
 
 def _settings(options: argparse.Namespace, saved_edits: bool) -> Settings:
-    from plgui.shake.kernel_files import read_kernel
-
     return Settings(
         options.photons,
-        read_kernel(options.kernel) if options.kernel else None,
+        kernel_files.read_kernel(options.kernel) if options.kernel else None,
         denoise_only=options.denoise_only,
         method=given(name=options.method, decoder=options.decoder, key_points=options.key_points),
         edit_file=options.edits,

@@ -1,15 +1,12 @@
 """Messages, progress bars and signals."""
 
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
-if TYPE_CHECKING:
-    from tqdm import tqdm
+lazy from tqdm import tqdm
 
 
 def progress_bar(label: str) -> tqdm[NoReturn]:
-    from tqdm import tqdm
-
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}{postfix}"
     return tqdm(desc=label, total=1.0 + 1e-9, bar_format=layout, leave=False, disable=None, miniters=0)
 

@@ -9,6 +9,7 @@ from plgui.edits.model import Edits, Identity
 from plgui.estimate.region import centred_square
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+lazy from plgui.photo.former_fingerprint import former_fingerprint
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,6 @@ class Former:
     @cached_property
     def fingerprint(self) -> str | None:
         """Of versions before 5. It takes a second decoding."""
-        from plgui.photo.former_fingerprint import former_fingerprint  # It needs rawpy.
-
         return former_fingerprint(self.raw_file) if self.raw_file else None
 
     def recognises(self, saved: Identity, version: int) -> bool:

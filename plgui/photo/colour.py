@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy import imagecodecs
 
 from plgui.photo import srgb
 from plgui.runtime.arrays import Array
@@ -30,8 +31,6 @@ class Space:
 
     @cached_property
     def profile(self) -> bytes:
-        import imagecodecs  # Here, so that the engine runs without the codecs.
-
         if self.name == "sRGB":
             return imagecodecs.cms_profile("srgb")
         made = imagecodecs.cms_profile(
@@ -103,8 +102,6 @@ def coded_curves_and_matrix(primaries: int, curve: int) -> tuple[Array, Array]:
 
 def converted(pixels: Array, profile: bytes, kind: str, target: Space) -> Array:
     """float32 values in the target space, for `kind` "gray", "rgb" or "cmyk"."""
-    import imagecodecs
-
     return imagecodecs.cms_transform(
         np.ascontiguousarray(pixels),
         profile,

@@ -12,17 +12,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import stamp_of
 from plgui.runtime.interruption import check_in
 from plgui.runtime.log import explained
 from plgui.runtime.weight_files import chosen_weights, using_weights
-
-if TYPE_CHECKING:
-    from plgui.photo.model import Photo
-
+lazy from plgui.photo.model import Photo
+lazy from plgui.photo.reading import read_photo
 
 PATIENCE = 600
 """Seconds. The largest photo takes about a tenth of that."""
@@ -33,8 +30,6 @@ LOW_PRIORITY = 5
 
 def photo_at(path: Path) -> Photo:
     """`read_photo`, for a process that has no need to load the decoders itself."""
-    from plgui.photo.reading import read_photo
-
     return read_photo(path)
 
 

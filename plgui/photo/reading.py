@@ -15,15 +15,15 @@ from plgui.photo.noise import Noise, measure_noise
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError, is_out_of_memory
 
+# Arrays, training and the engine's tests need neither rawpy nor the codecs.
+lazy from plgui.photo.bitmap import read_bitmap
+lazy from plgui.photo.heif import read_heif
+lazy from plgui.photo.raw import read_raw
+lazy from plgui.photo.tiff import read_tiff
+
 
 def read_photo(path: Path) -> Photo:
     """Read a file by its content, whatever its name. Any failure is a PlguiError that names the file."""
-    # Imported here so that arrays, training and the engine's tests need neither rawpy nor the codecs.
-    from plgui.photo.bitmap import read_bitmap
-    from plgui.photo.heif import read_heif
-    from plgui.photo.raw import read_raw
-    from plgui.photo.tiff import read_tiff
-
     named_raw = path.suffix.lower()[1:] in RAW_SUFFIXES
     try:
         if not stat.S_ISREG(path.stat().st_mode):

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from platformdirs import user_data_path
+
 from plgui.runtime.errors import PlguiError
 
 TAKEN = "it already exists (--overwrite replaces it)"
@@ -25,8 +27,6 @@ def shipped(folder: str, name: str) -> Path:
 
 def data_folder() -> Path:
     """For the window's settings, and for edits that cannot lie beside their photo."""
-    from platformdirs import user_data_path
-
     return Path(os.environ.get("PLGUI_DATA") or user_data_path("plgui", appauthor=False))
 
 

@@ -6,16 +6,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError, safe_open
+lazy import numpy as np
+lazy from safetensors.numpy import load_file
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import shipped
-
-if TYPE_CHECKING:
-    from plgui.runtime.arrays import Array
-
+lazy from plgui.runtime.arrays import Array
 
 OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
 KTNS = "ktn", "ktn-4", "ktn-6"
@@ -67,9 +65,6 @@ def using_weights(paths: Iterable[Path]) -> Iterator[None]:
 
 def arrays_of(recipe: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, Array]:
     """For a network that runs without torch. It has dense `layers`, each with so many inputs and outputs."""
-    import numpy as np
-    from safetensors.numpy import load_file
-
     path = file_of(recipe).path
     arrays = {name: array.astype(np.float32) for name, array in load_file(path).items()}
     shapes = {f"{name}.weight": sides[::-1] for name, sides in layers.items()}

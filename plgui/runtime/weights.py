@@ -3,17 +3,15 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
+lazy import torch
+lazy from safetensors.torch import load_file, save
+lazy from torch import nn
 
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import replacing
 from plgui.runtime.weight_files import RECIPES, WeightFile, file_of
-
-if TYPE_CHECKING:
-    import torch
-    from torch import nn
 
 
 def trained[Model: "nn.Module"](
@@ -25,14 +23,10 @@ def trained[Model: "nn.Module"](
 
 def channels_last[Model: "nn.Module"](model: Model) -> Model:
     """The model with its convolutions stored in the layout that is fastest on both CPU and CUDA."""
-    import torch
-
     return model.to(memory_format=torch.channels_last)
 
 
 def save_weights(model: nn.Module, path: Path, label: Mapping[str, str]) -> None:
-    from safetensors.torch import save
-
     with replacing(path) as file:
         file.write(save({name: part.cpu().half().contiguous() for name, part in model.state_dict().items()}, {**label}))
 
@@ -41,9 +35,6 @@ def save_weights(model: nn.Module, path: Path, label: Mapping[str, str]) -> None
 def _loaded(
     file: WeightFile, network: Callable[..., nn.Module], arguments: tuple[object, ...], device: torch.device
 ) -> nn.Module:
-    import torch
-    from safetensors.torch import load_file
-
     # Weights that were made in inference mode could not be back-propagated through later.
     with torch.inference_mode(False):
         with torch.device("meta"):  # Random first weights would advance the caller's generator.

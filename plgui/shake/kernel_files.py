@@ -8,6 +8,7 @@ from tokenize import TokenError
 import cv2
 import numpy as np
 from PIL import Image
+lazy import imagecodecs
 
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
@@ -63,8 +64,6 @@ def write_kernel(path: Path, kernel: Array) -> None:
 
 
 def _grey_pixels(path: Path) -> Array:
-    import imagecodecs
-
     with Image.open(path, formats=["PNG"]) as image:
         if max(image.size) > MAX_KERNEL_SIDE:
             raise PlguiError(f"The kernel may be {MAX_KERNEL_SIDE} pixels a side, not {image.width} by {image.height}.")

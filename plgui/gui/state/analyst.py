@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from plgui.analysis import Analysis, analysing
 from plgui.edits.summaries import Summary, remember
-from plgui.gui.state.jobs import attempt
 from plgui.gui.state.session import Session
 from plgui.gui.state.shoot import WAITING, Shoot
+from plgui.gui.state.tasks import attempt
 from plgui.gui.state.worker import EDITING_LANES, Lane
 from plgui.photo.isolation import Reader, photo_at
 from plgui.runtime.allocator import keep_freed_memory

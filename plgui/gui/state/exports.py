@@ -8,14 +8,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from plgui.analysis import Analysis
-from plgui.develop.development import Development
 from plgui.export.options import Target
-from plgui.gui.state import jobs
+from plgui.gui.state import tasks
 from plgui.gui.state.worker import Lane, Worker
+from plgui.job import Job
 from plgui.photo.isolation import Reader, photo_at
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
-from plgui.shake.model import Shake
 
 WITH_TILES = 2
 """Only so many keep the tiles that the window had finished, which take three times the memory of a RAW photo."""
@@ -45,15 +44,15 @@ class Exports(QObject):
         self.share, self._failures = 0.0, list[str]()
         worker.failed.connect(self._on_failure)
 
-    def add_shown(self, development: Development, shake: Shake, target: Target, finished: Mapping[Box, Array]) -> None:
+    def add_shown(self, job: Job, target: Target, finished: Mapping[Box, Array]) -> None:
         """The picture as it is now."""
         kept = finished if len(self.queue) < WITH_TILES else {}
-        self._add(Queued(target, partial(jobs.export, development, shake, target, self._device, kept)))
+        self._add(Queued(target, partial(tasks.export, job, target, kept)))
 
     def add_saved(self, targets: Mapping[Target, Mapping[str, Any]]) -> None:
         """Photos that are read when their turn comes, with their saved edits and then the adjustments given here."""
-        job = partial(jobs.export_saved, self._reader, self._edits_saved, self._device)
-        self._add(*(Queued(target, partial(job, target, values), True) for target, values in targets.items()))
+        task = partial(tasks.export_saved, self._reader, self._edits_saved, self._device)
+        self._add(*(Queued(target, partial(task, target, values), True) for target, values in targets.items()))
 
     def cancel(self, *exports: Queued) -> None:
         running, dropped = self.queue[:1], set(exports)

@@ -7,9 +7,10 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from plgui.estimate.progress import TIE, Candidate
-from plgui.gui.state import jobs
+from plgui.gui.state import tasks
 from plgui.gui.state.session import Session
 from plgui.gui.state.worker import Lane
+from plgui.job import Job
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -81,7 +82,7 @@ class Loupe(QObject):
         session, photo, pixel = self._session, self._photo(), self._photo().sensor_pixel(x, y)
         if tracing:
             session.stop_searching()
-        session.worker.submit(Lane.PICK, jobs.once(lambda: _streaks_at(photo, pixel, slack)), found)
+        session.worker.submit(Lane.PICK, tasks.once(lambda: _streaks_at(photo, pixel, slack)), found)
 
     def draw(self, path: Array) -> None:
         """Take key points that were drawn on the upright picture."""
@@ -143,8 +144,8 @@ def _best_tracing(
             readings |= {with_path_at(current, points, offset): streak for points in (path, path[::-1].copy())}
         readings[Shake.along(path)] = streak
         yield None
-    rated = []
-    for candidate in jobs.ratings(photo, [shake for shake in readings if shake.fits(photo.frame[2:])], device):
+    rated, job = [], Job.with_shake(photo, current, device)
+    for candidate in job.rate([shake for shake in readings if shake.fits(photo.frame[2:])]):
         rated += [candidate] if candidate else []
         yield None
     if rated:  # In a tie the first wins, which has the most of the streak and the fewest key points.

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from plgui.edits.model import Edits
 from plgui.edits.summaries import recalled, remember
-from plgui.gui.state import jobs
+from plgui.gui.state import tasks
 from plgui.gui.state.session import Session
 from plgui.gui.state.worker import Lane
 from plgui.photo.adjustments import SLIDERS
@@ -30,7 +30,7 @@ class Pasting(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._reader, self._saving = session, Reader(jobs.identified), False
+        self._session, self._reader, self._saving = session, Reader(tasks.identified), False
         self.copied: Values | None = None
         self._latest: Values | None = None
         self._undone: Values | None = None
@@ -74,14 +74,14 @@ class Pasting(QObject):
             session.adjust("Paste adjustments", **values)
         if not self._saving and (waiting := next((path for path in self.pending if path != session.opening), None)):
             self._saving = True
-            session.worker.submit(Lane.PASTE, jobs.attempt(self._reader.read, waiting), partial(self._save, waiting))
+            session.worker.submit(Lane.PASTE, tasks.attempt(self._reader.read, waiting), partial(self._save, waiting))
         self.changed.emit()
 
     def _note(self, path: Path, replaced: Values) -> None:
         if path in self._pasted:
             self._replaced.setdefault(path, replaced)
 
-    def _save(self, path: Path, identified: jobs.Identified | PlguiError) -> None:
+    def _save(self, path: Path, identified: tasks.Identified | PlguiError) -> None:
         values = None if path == self._session.opening else self.pending.get(path)
 
         def save() -> None:
@@ -109,7 +109,7 @@ def _values(edits: Edits) -> Values:
     return {name: getattr(edits.adjustments, name) for name in COPIED}
 
 
-def _pasted(identified: jobs.Identified | PlguiError, values: Values) -> Values:
+def _pasted(identified: tasks.Identified | PlguiError, values: Values) -> Values:
     """Save them, and return those that they replace."""
     if isinstance(identified, PlguiError):
         raise identified

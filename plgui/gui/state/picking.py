@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from plgui.develop.balance import neutralising
-from plgui.gui.state.jobs import once
 from plgui.gui.state.session import Session
+from plgui.gui.state.tasks import once
 from plgui.gui.state.worker import Lane
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box

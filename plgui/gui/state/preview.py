@@ -9,11 +9,11 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from plgui.gui.state import rendering
-from plgui.gui.state.jobs import Opened
 from plgui.gui.state.layer import Layer
 from plgui.gui.state.pace import MOST_PIXELS, Pace, scale_within
 from plgui.gui.state.patch import Patch
 from plgui.gui.state.rendering import BLENDED, Drag, Frame, Order, Recipe, View
+from plgui.gui.state.tasks import Opened
 from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.orientation import Box

@@ -1,34 +1,32 @@
-"""The jobs that make the picture on screen, from the roughest to the export's own tiles."""
+"""The tasks that make the picture on screen, from the roughest to the export's own tiles."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PySide6.QtGui import QImage
+lazy import torch
 
 from plgui.develop.development import Development
 from plgui.gui.images import WIDE, for_screen
 from plgui.gui.state.patch import Patch, assembled
+from plgui.job import Job
 from plgui.photo.adjustments import SLIDERS, Adjustments
 from plgui.photo.colour import SRGB
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.brush import reduced_strokes
 from plgui.restore.grid import overlapping
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
 from plgui.shake.renderer import reduced_kernel
-
-if TYPE_CHECKING:
-    import torch
-
-    from plgui.restore.draft import Drafter
-    from plgui.restore.tiles import Restored
+lazy from plgui.restore.draft import Drafter
+lazy from plgui.restore.fallback import or_on_the_cpu
+lazy from plgui.runtime.device import choose_device
 
 PROOF_PIXELS = 1_400_000
 NOISE_LEFT = 0.06
@@ -55,6 +53,9 @@ class Recipe:
     shake: Shake
     adjustments: Adjustments
     residual: bool = False
+
+    def job(self, photo: Photo, device: str) -> Job:
+        return Job.with_shake(photo, self.shake, device, self.adjustments)
 
     def same_as(self, other: Recipe) -> bool:
         """A path that was only moved or pinned keeps its kernel, and so its picture."""
@@ -105,13 +106,7 @@ def original_tiles(photo: Photo, boxes: Sequence[Box]) -> Iterator[tuple[Box, Pa
 
 
 def next_tiles(photo: Photo, recipe: Recipe, boxes: Sequence[Box], device: str) -> Iterator[tuple[Box, Patch]]:
-    """The first few, as many as can be made at once. By then others may be more wanted."""
-    from plgui.restore.tiles import tiles
-    from plgui.runtime.device import choose_device
-    from plgui.runtime.parallel import workers_for
-
-    first = boxes[: workers_for(len(boxes))]
-    for tile, made in tiles(partial(_solved, photo, recipe, device, True), first, choose_device(device)):
+    for tile, made in recipe.job(photo, device).restore_next(boxes, recipe.residual):
         yield tile, Patch.of_restored(photo, overlapping(tile, photo.frame), *made)
 
 
@@ -122,24 +117,11 @@ def proof_factor(photo: Photo, area: Box, zoom: float) -> int:
 
 
 def proof(photo: Photo, recipe: Recipe, box: Box, factor: int, device: str) -> Iterator[tuple[Box, Patch]]:
-    """A box of the sensor, reduced by `factor`."""
-    from plgui.restore.tiles import at_once
-    from plgui.runtime.device import choose_device
-
-    source, part = photo, box
-    if factor > 1:
-        source, shake = photo.miniature(box, factor), recipe.shake.at(box.middle - photo.frame.middle)
-        adjustments = replace(recipe.adjustments, protected=reduced_strokes(recipe.adjustments.protected, box, factor))
-        recipe, part = Recipe(shake.reduced(factor), adjustments, recipe.residual), source.frame
-    made = at_once(partial(_solved, source, recipe, device, False), part, choose_device(device))
-    yield box, Patch.of_restored(photo, box, *made)
+    yield box, Patch.of_restored(photo, box, *recipe.job(photo, device).proof(box, factor, recipe.residual))
 
 
 def draft(photo: Photo, recipe: Recipe, base: Order, denoised: bool, device: str) -> Iterator[Patch]:
     """`base` orders the unsharpened picture that is drafted from, and `denoised` says which kind it is."""
-    from plgui.restore.fallback import or_on_the_cpu
-    from plgui.runtime.device import choose_device
-
     middle = photo.orientation.inverse.box(base.area, photo.upright_frame).middle - photo.frame.middle
     kernel = reduced_kernel(photo.orientation.image(recipe.shake.at(middle).kernel), 1 / base.scale)
 
@@ -177,22 +159,10 @@ def _ends(
 
 @lru_cache(1)
 def _drafter(photo: Photo, base: Order, denoised: bool, device: torch.device) -> Drafter:
-    from plgui.restore.draft import Drafter
-
     count = max(photo.mean_count, 0.05)
     noise = (count + photo.noise.read) / count**2 * base.scale**2 * photo.colours / photo.samples.shape[2]
     picture = assembled(base.patches, base.area, base.scale, photo.colours)
     return Drafter(picture, noise * (NOISE_LEFT if denoised else 1), device)
-
-
-def _solved(photo: Photo, recipe: Recipe, device: str, tiled: bool, box: Box) -> Restored:
-    from plgui.restore.tiles import Restored, residual, restored, restored_tile
-    from plgui.runtime.device import choose_device
-
-    shake, settings = recipe.shake, (choose_device(device), recipe.adjustments)
-    if recipe.residual:
-        return Restored(residual(photo, shake, overlapping(box, photo.frame) if tiled else box, *settings), None)
-    return (restored_tile if tiled else restored)(photo, shake, box, *settings)
 
 
 def _assembled(order: Order, patches: Sequence[Patch], planes: int) -> Array:

@@ -7,9 +7,10 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
+from plgui.edits.model import Edits
 from plgui.estimate.progress import TIE, Candidate, Stage
-from plgui.gui.state import jobs
 from plgui.gui.state.worker import Lane, Worker
+from plgui.job import Job
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.shake.model import STEADY, Shake
@@ -64,6 +65,7 @@ class Scores(QObject):
     def follow(self, shake: Shake, others: Sequence[Shake], settled: bool, stage: Stage | None) -> None:
         """Measure the shake on show, once it has settled or now and then during a search."""
         assert self._where is not None
+        job = Job(self._where[0], Edits(self._where[1], shake), self._device)
         if shake is not self.current or others != self._others:
             self._worker.cancel(Lane.RATING, Lane.RUNNERS_UP)
             self.current, self._others = shake, others
@@ -73,13 +75,12 @@ class Scores(QObject):
             if not settled:
                 self._worker.cancel(lane)
             elif (missing := [each for each in shakes if self.gain_of(each) is None]) and not self._worker.busy(lane):
-                self._worker.submit(lane, jobs.ratings(self._where[0], missing, self._device), self._on_rating)
+                self._worker.submit(lane, job.rate(missing), self._on_rating)
         if self._measured and self._measured.kernel is shake.kernel:
             return
         due = stage and (stage is not self._last[0] or time.monotonic() > self._last[1])
         if settled or (due and not self._worker.busy(Lane.LOSS)):
-            job = jobs.loss(*self._where, shake, self._device)
-            self._worker.submit(Lane.LOSS, job, partial(self._on_loss, shake, stage, time.monotonic()))
+            self._worker.submit(Lane.LOSS, job.measure_loss(), partial(self._on_loss, shake, stage, time.monotonic()))
         elif stage is None:
             self._worker.cancel(Lane.LOSS)
 

@@ -14,13 +14,14 @@ from plgui.estimate.method import OWN_SOLVERS, Method
 from plgui.estimate.progress import MOST_OTHERS, Progress, Stage
 from plgui.estimate.region import choose_roll_regions
 from plgui.export.options import DEFAULT_OPTIONS, Options, Target
-from plgui.gui.state import jobs
+from plgui.gui.state import tasks
 from plgui.gui.state.autosave import Autosave
 from plgui.gui.state.exports import Exports, Queued
 from plgui.gui.state.history import History
 from plgui.gui.state.preview import Preview
 from plgui.gui.state.scores import Scores
 from plgui.gui.state.worker import EDITING_LANES, Lane, Worker
+from plgui.job import Job
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.isolation import Reader
 from plgui.photo.orientation import Box, Orientation
@@ -54,10 +55,10 @@ class Session(QObject):
         self.device = device
         self.worker, self.history, self.autosave = Worker(self), History(self), Autosave(self)
         self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
-        self.opened: jobs.Opened | None = None
+        self.opened: tasks.Opened | None = None
         self.progress, self._asked = Progress(Stage.INITIALIZE, 0), Path()
         self._otherwise: Callable[[], None] | None = None
-        self.exports, self._reader = Exports(self.worker, device, self.autosave.wait, self), Reader(jobs.decoded)
+        self.exports, self._reader = Exports(self.worker, device, self.autosave.wait, self), Reader(tasks.decoded)
         self._reader.start()
         self._steering, self._label = False, ""
         self._start: Shake | None = None
@@ -124,19 +125,19 @@ class Session(QObject):
         return self.worker.busy(*EDITING_LANES) or self.preview.busy
 
     def start_engine(self) -> None:
-        self.worker.submit(Lane.ENGINE, jobs.start_engine(self.device), self._on_engine)
+        self.worker.submit(Lane.ENGINE, tasks.start_engine(self.device), self._on_engine)
 
     def open(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
         """The photo that is open stays as it is unless the new one can be read. `otherwise` stands in for a message."""
         self._kept_at_opening, self._asked, self._otherwise = self.history.kept, path, otherwise
         self.worker.cancel(Lane.NEXT_PHOTO)
         self.worker.submit(
-            Lane.OPEN, jobs.attempt(jobs.opened, path, self._reader, self.autosave.wait), self._on_opened
+            Lane.OPEN, tasks.attempt(tasks.opened, path, self._reader, self.autosave.wait), self._on_opened
         )
 
     def expect(self, path: Path) -> None:
         """Decode it meanwhile, since it is likely to be opened next."""
-        self.worker.submit(Lane.NEXT_PHOTO, jobs.attempt(self._reader.ask_for, path), lambda _: None)
+        self.worker.submit(Lane.NEXT_PHOTO, tasks.attempt(self._reader.ask_for, path), lambda _: None)
 
     def close(self) -> None:
         self.finish_gestures()
@@ -249,7 +250,8 @@ class Session(QObject):
 
     def _export(self, target: Target) -> None:
         self.stop_searching()
-        self.exports.add_shown(self.preview.development, self.shake, target, self.preview.finished)
+        job = Job.with_shake(self.preview.development.photo, self.shake, self.device, self.edits.adjustments)
+        self.exports.add_shown(job, target, self.preview.finished)
 
     def _on_sensor(self, box: Box) -> Box:
         assert self.opened is not None
@@ -282,8 +284,8 @@ class Session(QObject):
     def _run_search(self) -> None:
         assert self.opened is not None
         self.progress = Progress(Stage.INITIALIZE, 0)
-        job = jobs.search(self.opened.photo, self.edits, self._start, self.device)
-        self.worker.submit(Lane.SEARCH, job, self._on_progress)
+        job = Job(self.opened.photo, self.edits, self.device, self._start)
+        self.worker.submit(Lane.SEARCH, job.search(), self._on_progress)
 
     def _end_search(self) -> None:
         self.worker.cancel(Lane.TRACE)
@@ -310,7 +312,7 @@ class Session(QObject):
         self.preview.start_drafting()
         self.engine_started.emit(*about)
 
-    def _on_opened(self, opened: jobs.Opened | PlguiError) -> None:
+    def _on_opened(self, opened: tasks.Opened | PlguiError) -> None:
         if isinstance(opened, PlguiError):
             self.worker.cancel(Lane.OPEN)
             self.unreadable.emit(self._asked, opened)

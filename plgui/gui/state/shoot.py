@@ -15,7 +15,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from plgui.edits.summaries import Standing, Summary, recalled
 from plgui.export.options import KINDS
 from plgui.export.tags import mark_of
-from plgui.gui.state.jobs import attempt, thumbnail_of
+from plgui.gui.state.tasks import attempt, thumbnail_of
 from plgui.gui.state.worker import Lane, Worker
 from plgui.photo.folders import name_order, photos_in
 from plgui.photo.isolation import Reader

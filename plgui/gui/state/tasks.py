@@ -1,11 +1,7 @@
-"""What the worker does for the session. Each job is a generator that holds all its inputs, so it needs no locks.
+"""What the worker does for the session. Each task is a generator that holds all its inputs, so it needs no locks."""
 
-The engine is imported inside the jobs that use it, so that torch loads on a worker's thread, after the window opens.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +11,18 @@ from plgui.analysis import Analysis, analysing
 from plgui.develop.development import Development
 from plgui.edits.model import Edits
 from plgui.edits.store import Store
-from plgui.estimate.progress import Candidate, Progress
 from plgui.estimate.region import choose_region
 from plgui.export.options import Target
 from plgui.gui.state.patch import Patch
+from plgui.job import Job, load_engine
 from plgui.photo.isolation import Reader, photo_at
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import data_folder
-from plgui.runtime.loading import load_torch
-from plgui.shake.model import Shake
 lazy from plgui.photo import thumbnails
+lazy from plgui.runtime.device import choose_device, describe, idle_gpu_warning
 
 OVERVIEW_SIDE = 1500
 Identified = tuple[Store, Edits]
@@ -100,48 +95,13 @@ def opened(path: Path, reader: Reader[Opened], earlier_saved: Callable[[], None]
 
 def start_engine(device: str) -> Iterator[tuple[str, str | None]]:
     """The device's name, and a warning if a GPU is going unused."""
-    load_torch()
-    import plgui.pipeline  # noqa: F401
-    from plgui.runtime.device import choose_device, describe, idle_gpu_warning
+    load_engine()
 
     yield describe(choose_device(device)), idle_gpu_warning() if device == "auto" else None
 
 
-def loss(photo: Photo, region: Box, shake: Shake, device: str) -> Iterator[float]:
-    from plgui.estimate.search import reblurring_losses
-    from plgui.restore.fallback import or_on_the_cpu
-    from plgui.runtime.device import choose_device
-
-    for each in or_on_the_cpu(partial(reblurring_losses, photo, region, [shake]), choose_device(device)):
-        yield each.value
-
-
-def ratings(photo: Photo, shakes: Sequence[Shake], device: str) -> Iterator[Candidate | None]:
-    from plgui import pipeline
-    from plgui.runtime.device import choose_device
-
-    yield from pipeline.ratings(photo, shakes, choose_device(device))
-
-
-def search(photo: Photo, edits: Edits, start: Shake | None, device: str) -> Iterator[Progress]:
-    from plgui.pipeline import search_for
-    from plgui.runtime.device import choose_device
-
-    yield from search_for(photo, edits, start, choose_device(device))
-
-
-def export(
-    development: Development, shake: Shake, target: Target, device: str, finished: Mapping[Box, Array]
-) -> Iterator[float]:
-    from plgui import pipeline
-    from plgui.export.in_place import Replacement
-    from plgui.export.writing import Export
-    from plgui.runtime.device import choose_device
-
-    writer = (
-        Replacement(development, target.path, target.in_place_of) if target.in_place_of else Export(development, target)
-    )
-    yield from pipeline.exported(development, shake, writer, choose_device(device), finished)
+def export(job: Job, target: Target, finished: Mapping[Box, Array]) -> Iterator[float]:
+    yield from job.export(job.writer(target), finished)
 
 
 def export_saved(
@@ -159,6 +119,7 @@ def export_saved(
         for step in analysing(target.source, photo, device):
             edits = step.after if isinstance(step, Analysis) else edits
             yield step if isinstance(step, Analysis) else 0.0
-    assert edits is not None and edits.shake is not None
-    development = Development.of(photo, replace(edits.adjustments, **adjustments))
-    yield from export(development, edits.shake, target, device, {})
+    assert edits is not None
+    yield from export(
+        Job(photo, replace(edits, adjustments=replace(edits.adjustments, **adjustments)), device), target, {}
+    )
