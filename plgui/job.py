@@ -27,11 +27,11 @@ from plgui.runtime.arrays import Array
 from plgui.runtime.loading import load_torch
 from plgui.settings import Settings
 from plgui.shake.model import Shake, checked_key_points
-lazy from plgui.estimate.published import published_search
-lazy from plgui.estimate.rating import rated
+lazy from plgui.estimate.rating import rate
 lazy from plgui.estimate.search import reblurring_losses, search
 lazy from plgui.export.in_place import Replacement
 lazy from plgui.export.writing import Export
+lazy from plgui.papers.estimate.published import published_search
 lazy from plgui.restore.fallback import or_on_the_cpu
 lazy from plgui.restore.frame import restore_frame
 lazy from plgui.restore.tiles import Restored, at_once, residual, restored, restored_tile, tiles
@@ -44,7 +44,7 @@ ENCODING_SHARE = 0.1
 def load_engine() -> None:
     """For a process that is plgui's own: import now, in the quickest way, all that a search needs."""
     load_torch()
-    _ = search, rated, restore_frame
+    _ = search, rate, restore_frame
 
 
 class Job:
@@ -113,7 +113,7 @@ class Job:
         """Each shake with the judge's rating, and None after each short step."""
 
         def steps(shake: Shake, device: torch.device) -> Iterator[Candidate | None]:
-            yield (yield from rated(self.photo, shake, device))
+            yield (yield from rate(self.photo, shake, device))
 
         for shake in shakes:
             yield from or_on_the_cpu(partial(steps, shake), self.device)

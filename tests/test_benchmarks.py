@@ -8,8 +8,8 @@ from skimage.metrics import structural_similarity
 
 from plgui.benchmarks import cases, engine, features, scores, timing
 from plgui.cli import main
-from plgui.estimate import published
 from plgui.estimate.decision import stated_focal_length
+from plgui.papers.estimate import published
 from plgui.photo.reading import read_photo
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import shaken
@@ -20,7 +20,7 @@ def test_the_scores_agree_with_their_definitions():
     noisy = (sharp + np.random.default_rng(0).normal(0, 0.02, sharp.shape)).clip(0, 1).astype(np.float32)
     theirs = structural_similarity(noisy, sharp, data_range=1, gaussian_weights=True, use_sample_covariance=False)
     assert scores.ssim(noisy, sharp) == pytest.approx(theirs, abs=1e-4)
-    assert scores.rolled_psnr(np.roll(noisy, (7, -3), (0, 1)), sharp) == pytest.approx(scores.decibels(noisy, sharp))
+    assert scores.paper_psnr(np.roll(noisy, (7, -3), (0, 1)), sharp) == pytest.approx(scores.decibels(noisy, sharp))
 
 
 def test_quality_prints_a_table_and_writes_figures_and_a_contact_sheet(tmp_path, capsys):

@@ -134,7 +134,7 @@ def test_an_unexpected_error_is_one_line_that_names_its_log(tmp_path, bitmap, mo
     (line,) = capsys.readouterr().err.splitlines()
     assert "ZeroDivisionError" in line and str(folder / "plgui.log") in line
     if writable:
-        assert "restored_tiles" in (folder / "plgui.log").read_text("utf-8")
+        assert "restore_frame" in (folder / "plgui.log").read_text("utf-8")
     else:
         assert "could not be written" in line
 

@@ -54,7 +54,7 @@ def assert_same(edits, wanted):
     assert replace(edits, shake=None, others=()) == replace(wanted, shake=None, others=())
     assert (edits.shake is None) == (wanted.shake is None)
     for shake, other in zip((edits.shake, *edits.others), (wanted.shake, *wanted.others), strict=True):
-        for name in ("kernel", "key_points", "doubt", "angles", "thickness", "lens") if other else ():
+        for name in ("kernel", "key_points", "uncertainty", "angles", "thickness", "lens") if other else ():
             np.testing.assert_array_equal(getattr(shake, name), getattr(other, name))
 
 
@@ -99,18 +99,18 @@ def test_a_file_that_another_program_saved_again_means_the_same(tmp_path, encodi
     [
         ('"version": 6', '"version": 7, "depth": 3', "newer"),
         ('"look": "camera"', '"look": "vivid"', "look must be one of"),
-        ('"solver": "default"', '"solver": ["best"]', "solver must be one of"),
+        ('"solver": "default"', '"solver": ["best"]', r"Expected `str.* got `array` - at `\$.solver"),
         ('"key_points": 8', '"key_points": 4', "Only the published"),
         ("plgui edits", "other", "not an edit file"),
-        ('"grain"', '"grian"', "unknown field 'grian'"),
+        ('"grain"', '"grian"', "unknown field `grian`"),
         ('"grain": 0.25', '"grain": 0.25, "grain": 1', "twice"),
         ('"grain": 0.25', '"grain": 7', "from 0 to 1"),
-        ('"grain": 0.25', '"grain": NaN', "must be a number"),
-        ('"grain": 0.25', '"grain": true', "must be a number"),
+        ('"grain": 0.25', '"grain": NaN', r"Expected `float`.* at `\$.adjustments.grain"),
+        ('"grain": 0.25', '"grain": true', r"Expected `float.* got `bool` - at `\$.adjustments.grain"),
         ('"left": 10', '"left": 9000', "outside the photo"),
         ('"pinned": [1]', '"pinned": [3]', "pinned point"),
-        ('"others": []', '"others": [1, 2, 3, 4, 5]', "over 4 other paths"),
-        ('"others": []', '"others": [null]', "must be an object"),
+        ('"others": []', '"others": [1, 2, 3, 4, 5]', r"length <= 4 - at `\$.others"),
+        ('"others": []', '"others": [null]', r"Expected `object`, got `null` - at `\$.others"),
         ('"width": 3,', '"width": 99999,', "511"),
         ('"pinned": [1]', '"pinned": ' + "[" * 100_000, "damaged"),
         ('"pinned": [1]', '"pinned": [1]' + " " * 16_000_000, "16 MB"),
@@ -129,7 +129,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
         ("[-0.25, 0.1, 0.5]", "[-0.25, 0.1, 1e20]", "10 degrees"),
         ('"thickness": 1.2', '"thickness": 90', "thickness"),
         ('"radius": 25', '"radius": -1', "radius"),
-        ("[300, -4]", "[3e20, -4]", "far outside"),
+        ("[300, -4]", "[3e20, -4]", r"Expected `float` <= .* at `\$.protected"),
         ('"left": 400', '"left": 700', "outside the photo"),
     ],
 )

@@ -19,7 +19,7 @@ import plgui
 from plgui.export.options import COLOUR_SPACES, Options, Target
 from plgui.export.tags import Tags
 from plgui.photo import colour, metadata, srgb
-from plgui.photo.metadata import Text
+from plgui.photo.exif import tag_text
 from plgui.photo.model import block_means
 from plgui.photo.mosaic import BAYER
 from plgui.photo.reading import read_photo
@@ -37,7 +37,7 @@ SHOOTING = {
     Base.FNumber: IFDRational(28, 10),
     Base.ISOSpeedRatings: 6400,
     Base.ExposureBiasValue: IFDRational(-2, 3),
-    Base.LensModel: Text.of("Voigtländer 35mm"),
+    Base.LensModel: tag_text("Voigtländer 35mm"),
     Base.DateTimeOriginal: "2020:02:03 22:05:06",
 }
 

@@ -11,9 +11,9 @@ from torch.nn.functional import pixel_shuffle
 
 import plgui
 from plgui.benchmarks.scores import psnr
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.objective import assess, loss_of
-from plgui.estimate.steps import improved_key_points, improved_pixels
+from plgui.estimate.objective import loss_of, quadratic_model
+from plgui.estimate.patch import Patch
+from plgui.estimate.steps import step_key_points, step_pixels
 from plgui.photo.reading import photo_of_array
 from plgui.restore import layers
 from plgui.restore.layers import Block
@@ -117,12 +117,12 @@ def test_a_graph_is_replayed_only_if_it_gives_the_right_answer(monkeypatch, faul
 def test_a_step_of_the_search_stays_on_its_device_and_never_reads_from_it(decoder):
     """The meta device holds no values, so reading one fails, as does mixing it with the CPU."""
     photo, meta = photo_of_array(grey_scene(), 20), torch.device("meta")
-    evidence = Evidence.of(photo, photo.frame, 1, torch.device("cpu"))
-    evidence = replace(evidence, **{name: x.to(meta) for name, x in vars(evidence).items() if torch.is_tensor(x)})
+    patch = Patch.of(photo, photo.frame, 1, torch.device("cpu"))
+    patch = replace(patch, **{name: x.to(meta) for name, x in vars(patch).items() if torch.is_tensor(x)})
     points = torch.tensor(PATH, device=meta)
-    assessment = assess(evidence, kernels := decoder(points[None], 31), seed=0)
-    assert improved_key_points(points, assessment, decoder, points, 1.0, pinned={2}).is_meta
-    assert improved_pixels(assessment, kernels, kernels).is_meta
+    quadratic = quadratic_model(patch, kernels := decoder(points[None], 31), seed=0)
+    assert step_key_points(points, quadratic, decoder, points, 1.0, pinned={2}).is_meta
+    assert step_pixels(quadratic, kernels, kernels).is_meta
 
 
 @needs_cuda
@@ -133,8 +133,8 @@ def test_the_solver_is_recorded_as_a_graph_on_cuda_for_probes_and_not_for_tiles(
     pictures = [restore(photo, Shake(kernel_of(PATH)), photo.frame, torch.device("cuda")) for _ in range(5)]
     assert not outcomes
     np.testing.assert_allclose(pictures[-1], pictures[0], atol=0.01)
-    evidence = Evidence.of(photo, photo.frame, 1, torch.device("cuda"))
-    losses = [loss_of(evidence, kernel_of(PATH)).value for _ in range(5)]
+    patch = Patch.of(photo, photo.frame, 1, torch.device("cuda"))
+    losses = [loss_of(patch, kernel_of(PATH)).value for _ in range(5)]
     assert [outcome.__name__ for outcome in outcomes] == ["replay"]
     assert losses[-1] == pytest.approx(losses[0], abs=0.002)
 

@@ -23,7 +23,7 @@ def test_a_kernel_comes_back_as_it_was(tmp_path, name):
     write_kernel(tmp_path / name, KERNEL)
     shake = read_kernel(tmp_path / name)
     np.testing.assert_allclose(shake.kernel, KERNEL, atol=1e-6)
-    assert shake.doubt == 0
+    assert shake.uncertainty == 0
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "P", "LA"])

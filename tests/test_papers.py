@@ -14,15 +14,15 @@ from torch.fft import irfft2, rfft2
 import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.cli import main
-from plgui.estimate import published
 from plgui.estimate.method import Method
-from plgui.estimate.polyblur import polyblur_path
-from plgui.estimate.reblurring import BORDER, Reblurring, mirrored
+from plgui.papers.estimate import published
+from plgui.papers.estimate.polyblur import polyblur_path
+from plgui.papers.estimate.reblurring import BORDER, Reblurring, mirrored
+from plgui.papers.restore.phdnet import PhdNet
+from plgui.papers.restore.resunet import FULL_WIDTH
+from plgui.papers.restore.unrolled import poisson_step, wiener_step
 from plgui.photo import srgb
 from plgui.photo.reading import photo_of_array
-from plgui.restore.phdnet import PhdNet
-from plgui.restore.resunet import FULL_WIDTH
-from plgui.restore.unrolled import poisson_step, wiener_step
 from plgui.runtime import device as devices
 from plgui.runtime.files import shipped
 from plgui.shake import trajectory

@@ -8,7 +8,8 @@ from helpers import PATH, captured, distance, grey_scene
 
 import plgui
 from plgui.benchmarks.scores import psnr
-from plgui.estimate import ink, search
+from plgui.estimate import search
+from plgui.estimate.initial import ink
 from plgui.estimate.progress import Finding, Stage
 from plgui.photo.reading import photo_of_array
 from plgui.shake.model import STEADY, Shake

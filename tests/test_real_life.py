@@ -10,7 +10,7 @@ from PIL import Image
 
 import plgui
 from plgui.benchmarks.scores import aligned, decibels, psnr
-from plgui.estimate import proposer, starts
+from plgui.estimate.initial import proposer, starts
 from plgui.photo import srgb
 from plgui.photo.mosaic import BAYER, X_TRANS
 from plgui.photo.reading import read_photo
@@ -160,12 +160,12 @@ def test_a_shake_of_200_pixels_is_found_without_being_asked_for():
 
 
 def test_marks_that_pass_for_streaks_do_not_overrule_a_sharp_picture(monkeypatch):
-    def mistaken(scales, evidence_at):
+    def mistaken(scales, patch_at):
         yield None
-        drawing = exact_kernels(torch.tensor(1.6 * PATH)[None], proposer.SIZE)
-        return starts.Survey(drawing, evidence_at(1))
+        estimate = exact_kernels(torch.tensor(1.6 * PATH)[None], proposer.SIZE)
+        return starts.Survey(estimate, patch_at(1))
 
     monkeypatch.setattr(starts, "from_streaks", mistaken)
-    monkeypatch.setattr(starts, "proposed_path", lambda photo, region, found: (yield) or found.path)
+    monkeypatch.setattr(starts, "propose_path", lambda photo, region, found: (yield) or found.path)
     result = plgui.deblur(captured(grey_scene(), np.ones((1, 1), np.float32), 200), 200)
     assert result.kernel.shape == (1, 1) and str(result.verdict).startswith("No shake")

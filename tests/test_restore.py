@@ -8,15 +8,15 @@ import torch
 from helpers import PATH, captured, grey_scene, scene
 
 from plgui.benchmarks.scores import psnr
+from plgui.papers.restore.fionet import FioNet
+from plgui.papers.restore.phdnet import PhdNet
 from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
 from plgui.photo.orientation import Box
 from plgui.photo.reading import photo_of_array
-from plgui.restore.fionet import FioNet
 from plgui.restore.grid import TILE, tile_grid
 from plgui.restore.observation import Observation
-from plgui.restore.phdnet import PhdNet
 from plgui.restore.solver import Solver
 from plgui.restore.tiles import restore, restored
 from plgui.shake.convolution import transfer
@@ -95,7 +95,7 @@ def test_a_solver_creates_nothing_on_another_device(network):
 def test_the_guard_does_not_take_a_tiles_border_for_a_moving_subject():
     """The tile is dark at the top and bright at the bottom, which meet on the solver's periodic canvas."""
     sharp = cv2.resize(grey_scene(), (640, 640)) * np.geomspace(0.05, 1, 640, dtype=np.float32)[:, None]
-    shake = replace(Shake.along(2.5 * PATH), doubt=0.15)
+    shake = replace(Shake.along(2.5 * PATH), uncertainty=0.15)
     photo = photo_of_array(captured(sharp, shake.kernel, 600), 600)
     share = restored(photo, shake, Box(128, 128, 384, 384), torch.device("cpu")).denoised
     assert share is None or share.mean() < 0.02

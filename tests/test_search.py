@@ -8,12 +8,12 @@ from skimage import data
 import plgui
 from plgui.benchmarks.scores import psnr
 from plgui.estimate import level, search
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.lamps import common_streak
-from plgui.estimate.objective import Assessment, assess
+from plgui.estimate.initial.lamps import common_streak
+from plgui.estimate.objective import QuadraticModel, quadratic_model
+from plgui.estimate.patch import Patch
 from plgui.estimate.progress import Finding, Stage
 from plgui.estimate.region import choose_region
-from plgui.estimate.steps import improved_key_points, improved_pixels
+from plgui.estimate.steps import step_key_points, step_pixels
 from plgui.photo.model import Photo
 from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
@@ -39,21 +39,21 @@ def through_mosaic(sharp, kernel, photons, tile):
 
 def bowl_around(target, kernels):
     """A quadratic model whose minimum is the target."""
-    curvature = 1e5 * gaussian((48, 48), 1.0, CPU)[None] + 1e3
-    slope = torch.fft.irfft2(torch.fft.rfft2(target - kernels, s=(48, 48)) * curvature)[:, :31, :31]
-    return Assessment(kernels, torch.zeros(1, 1, 1, 1), slope, curvature)
+    hessian = 1e5 * gaussian((48, 48), 1.0, CPU)[None] + 1e3
+    gradient = torch.fft.irfft2(torch.fft.rfft2(target - kernels, s=(48, 48)) * hessian)[:, :31, :31]
+    return QuadraticModel(kernels, torch.zeros(1, 1, 1, 1), gradient, hessian)
 
 
 def test_a_difference_in_risk_estimates_the_difference_in_error_of_the_reblurred_pictures(device):
     sharp, photons = grey_scene(), 30
     kernels = exact_kernels(torch.tensor(np.stack([PATH, 1.5 * PATH[:, ::-1]]), device=device), 31)
-    clean, risks, errors = shaken(sharp, KERNEL), [], []
+    clean, sures, errors = shaken(sharp, KERNEL), [], []
     for seed in range(4):
         photo = photo_of_array(captured(sharp, KERNEL, photons, seed), photons)
-        risks.append(assess(Evidence.of(photo, photo.frame, 1, device), kernels, seed).risk.tolist())
+        sures.append(quadratic_model(Patch.of(photo, photo.frame, 1, device), kernels, seed).sure.tolist())
         reblurred = [shaken(restore(photo, Shake(k), photo.frame, device), k) for k in kernels.cpu().numpy()]
         errors.append([(photons * (image - clean) ** 2 / clean)[14:-14, 14:-14].sum() for image in reblurred])
-    assert np.diff(risks).mean() == pytest.approx(np.diff(errors).mean(), rel=0.3)
+    assert np.diff(sures).mean() == pytest.approx(np.diff(errors).mean(), rel=0.3)
 
 
 def test_the_loss_is_lowest_for_the_true_kernel(device):
@@ -69,12 +69,14 @@ def test_the_loss_is_lowest_for_the_true_kernel(device):
 
 @pytest.mark.parametrize("wrong", [0.7 * PATH, 1.3 * PATH, PATH * (1, 0.5)], ids=["short", "long", "flat"])
 def test_the_slope_agrees_with_a_finite_difference_of_the_risk(wrong):
-    """Not exactly: it is the likelihood's slope, and the scene follows the kernel."""
+    """Not exactly: it is the likelihood's gradient, and the scene follows the kernel."""
     photo = photo_of_array(captured(grey_scene(), KERNEL, 100), 100)
     start, true = exact_kernels(torch.tensor(np.float32([wrong, PATH])), 31)
     step = 0.1 * (true - start)
-    found = assess(Evidence.of(photo, photo.frame, 1, CPU), torch.stack([start, start + step, start + 2 * step]), 0)
-    predicted, measured = -4 * (found.slope[1] * step).sum(), found.risk[2] - found.risk[0]
+    found = quadratic_model(
+        Patch.of(photo, photo.frame, 1, CPU), torch.stack([start, start + step, start + 2 * step]), 0
+    )
+    predicted, measured = -4 * (found.gradient[1] * step).sum(), found.sure[2] - found.sure[0]
     assert predicted < 0
     assert 0.5 < measured / predicted < 2
 
@@ -84,7 +86,7 @@ def test_lamps_give_their_streak_only_if_the_camera_moved(kernel):
     night = 0.05 * grey_scene()
     night[40:220:60, 30:240:65] = 30
     photo = photo_of_array(captured(night, kernel, 1000), 1000)
-    streak = common_streak(Evidence.of(photo, photo.frame, 1, CPU), 36)
+    streak = common_streak(Patch.of(photo, photo.frame, 1, CPU), 36)
     assert streak is None if kernel is STEADY.kernel else distance(traced(streak), 1.2 * PATH) < 1.5
 
 
@@ -92,15 +94,13 @@ def test_key_point_steps_find_the_bottom_of_the_model():
     target = exact_kernels(torch.tensor(PATH)[None], 31)
     points = torch.tensor(0.85 * PATH + np.random.default_rng(0).normal(0, 0.5, PATH.shape), dtype=torch.float32)
     for _ in range(6):
-        points = improved_key_points(
-            points, bowl_around(target, exact_kernels(points[None], 31)), exact_kernels, points, 0
-        )
+        points = step_key_points(points, bowl_around(target, exact_kernels(points[None], 31)), exact_kernels, points, 0)
     assert (exact_kernels(points[None], 31) - target).norm() < 0.1 * target.norm()
 
 
 def test_pixel_steps_find_the_bottom_of_the_model_and_stay_kernels():
     target, start = (exact_kernels(torch.tensor(path)[None], 31) for path in (PATH, 0.8 * PATH))
-    tuned = improved_pixels(bowl_around(target, start), start, torch.zeros_like(start))
+    tuned = step_pixels(bowl_around(target, start), start, torch.zeros_like(start))
     assert (tuned - target).norm() < 0.3 * (start - target).norm()
     assert tuned.min() >= 0
     assert tuned.sum().item() == pytest.approx(1, abs=1e-4)
@@ -117,8 +117,8 @@ def test_the_blind_result_is_close_to_the_true_kernels(device, decoder):
 
 
 def test_by_default_most_steps_go_through_the_ktn_and_the_last_do_not(monkeypatch):
-    used, step = [], level.improved_key_points
-    monkeypatch.setattr(level, "improved_key_points", lambda *given: used.append(given[2]) or step(*given))
+    used, step = [], level.step_key_points
+    monkeypatch.setattr(level, "step_key_points", lambda *given: used.append(given[2]) or step(*given))
     photo = photo_of_array(captured(grey_scene(), KERNEL, 40), 40)
     steps = list(search.search(photo, photo.frame, CPU))
     assert used.count(ktn_kernels) > len(used) / 2
@@ -178,7 +178,7 @@ def test_pinned_points_stay_while_the_others_find_the_bottom_of_the_model():
     points = start
     for _ in range(6):
         model = bowl_around(target, exact_kernels(points[None], 31))
-        points = improved_key_points(points, model, exact_kernels, points, 0, pinned={0, 1, 7})
+        points = step_key_points(points, model, exact_kernels, points, 0, pinned={0, 1, 7})
     assert torch.equal(points[[0, 1, 7]], start[[0, 1, 7]])
     assert (exact_kernels(points[None], 31) - target).norm() < 0.15 * target.norm()
 
@@ -187,7 +187,7 @@ def test_the_parts_of_the_evidence_leave_out_a_blank_corner_and_each_weighs_as_t
     light = np.tile(grey_scene(), (2, 2))[:400, :400]
     light[:230, 170:] = 0.5
     photo = photo_of_array(captured(light, KERNEL, 400), 400)
-    whole = Evidence.of(photo, photo.frame, 1, CPU)
+    whole = Patch.of(photo, photo.frame, 1, CPU)
     parts = whole.parts(230)
     assert 1 < len(parts) < 4
     assert not any(torch.equal(part.counts, whole.counts[..., :230, 170:]) for part in parts)

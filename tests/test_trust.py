@@ -14,7 +14,8 @@ from skimage import data
 import plgui
 from plgui.benchmarks.scores import decibels, psnr
 from plgui.cli import main
-from plgui.estimate import search, starts
+from plgui.estimate import search
+from plgui.estimate.initial import starts
 from plgui.estimate.progress import Finding
 from plgui.photo import srgb
 from plgui.photo.reading import photo_of_array, read_photo
@@ -130,8 +131,8 @@ def test_refine_does_not_spoil_a_right_path_behind_a_tone_curve(tmp_path):
 def test_a_wrong_answer_is_not_announced_as_a_shake_but_is_offered(monkeypatch):
     wrong = np.float32(PATH[:, ::-1] * (-2, 2))
     monkeypatch.setattr(starts.Survey, "path", wrong)
-    monkeypatch.setattr(starts, "proposed_path", lambda photo, region, found: (yield) or wrong)
-    monkeypatch.setattr(search, "improved", lambda *_: (yield from ()) or [])
+    monkeypatch.setattr(starts, "propose_path", lambda photo, region, found: (yield) or wrong)
+    monkeypatch.setattr(search, "optimise", lambda *_: (yield from ()) or [])
     monkeypatch.setattr(search.ink, "shake_from_ink", lambda *_: (yield) or Shake.along(wrong))
     photo = photo_of_array(captured(grey_scene(), KERNEL, 300), 300)
     *_, last = search.search(photo, photo.frame, CPU)
@@ -143,7 +144,7 @@ def test_a_stage_that_fails_leaves_the_earlier_candidates(monkeypatch, data_fold
     def singular(*_):
         raise np.linalg.LinAlgError("Singular matrix")
 
-    monkeypatch.setattr(search, "improved", singular)
+    monkeypatch.setattr(search, "optimise", singular)
     result = plgui.deblur(captured(grey_scene(), KERNEL, 100), 100)
     assert result.verdict.finding is Finding.SHAKE
     assert psnr(result.image, grey_scene()) > psnr(shaken(grey_scene(), KERNEL), grey_scene()) + 2
@@ -174,10 +175,10 @@ def test_a_nudge_changes_the_kernel_by_a_nudge():
     shake, nudged = Shake(tuned / tuned.sum(), PATH, 0.15), PATH.copy()
     nudged[3] += 0.1
     for edited in (with_path(shake, nudged), with_thickness(shake, 0.605)):
-        assert edited.doubt == 0.15
+        assert edited.uncertainty == 0.15
         assert np.abs(edited.kernel - shake.kernel).sum() < 0.3 * np.abs(kernel_of(PATH) - shake.kernel).sum()
     np.testing.assert_array_equal(with_path(shake, -PATH).kernel, kernel_of(-PATH))
-    assert with_path(STEADY, PATH).doubt > 0
+    assert with_path(STEADY, PATH).uncertainty > 0
 
 
 def test_denoising_a_sharpened_jpeg_takes_out_no_more_than_its_noise(tmp_path):

@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 from plgui.benchmarks import scores
 from plgui.benchmarks.cases import Case, known_kernel_sets
 from plgui.benchmarks.report import write_json
-from plgui.estimate.reblurring import mirrored_observation, unmirrored
-from plgui.restore.fionet import ALL_SECRETS, FioNet, Secrets
+from plgui.papers.estimate.reblurring import mirrored_observation, unmirrored
+from plgui.papers.restore.fionet import ALL_SECRETS, FioNet, Secrets
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake.convolution import transfer

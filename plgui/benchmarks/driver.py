@@ -103,7 +103,7 @@ class Driver:
             redraws.append(time.perf_counter() - begun - elapsed)
             self.idle(MOVE_SECONDS - redraws[-1])
             order = self.session.preview.frames["shown"].order
-            pictures.add((order.patches[-1], order.development))
+            pictures.add((order.mipmaps[-1], order.development))
         QTest.mouseRelease(widget, LEFT, pos=start)
         self.figures[what] = len(pictures) / DRAG_SECONDS
         return sorted(redraws)

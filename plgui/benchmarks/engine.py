@@ -26,7 +26,7 @@ from plgui.restore.tiles import at_once, restored
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device, convolution_type
 from plgui.runtime.parallel import side_by_side
-from plgui.shake.model import ESTIMATE_DOUBT, Shake
+from plgui.shake.model import ESTIMATE_UNCERTAINTY, Shake
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, mosaic_photo, shaken, tremor
 
@@ -44,12 +44,12 @@ def engine(photographs: Sequence[Array], device: str) -> Iterator[Timing]:
     yield "24 MP, decoded samples to finished pixels, blind, s", timed(_finish, photo, None, processor)
 
     def update(step: int) -> None:
-        dragged = replace(Shake.along(path * (1 + step / 200)), doubt=ESTIMATE_DOUBT)
+        dragged = replace(Shake.along(path * (1 + step / 200)), uncertainty=ESTIMATE_UNCERTAINTY)
         at_once(partial(restored, photo, dragged, device=processor), VIEW.overlap(photo.frame), processor)
 
     warm = [timed(update, step) for step in range(UPDATES)][UPDATES // 2 :]
     yield "1 MP view, full-quality updates a second", 1 / float(np.median(warm))
-    exact = replace(shake, doubt=0)
+    exact = replace(shake, uncertainty=0)
     yield "solver, its networks' GFLOP/s", _operations(photo, exact) / timed(_finish, photo, exact, processor) / 1e9
     yield "the device's peak in matrix products, GFLOP/s", _peak(processor) / 1e9
 

@@ -29,7 +29,7 @@ def psnr(result: Array, truth: Array) -> float:
     return decibels(*aligned(result, truth))
 
 
-def rolled_psnr(result: Array, truth: Array) -> float:
+def paper_psnr(result: Array, truth: Array) -> float:
     """The rule of Sanghvi et al., for grey pictures: the best circular whole-pixel shift, with every pixel scored."""
     result = result.clip(0, 1)
     wrapped = np.pad(result, FARTHEST_ROLL, "wrap").astype(np.float32)

@@ -2,30 +2,31 @@
 
 import json
 import stat
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import convert
+from msgspec.structs import asdict as fields_of
+from msgspec.structs import astuple
 
+from plgui.edits import schema
 from plgui.edits.migration import NOT_CHANGED, Former, onto_the_crop
 from plgui.edits.model import Edits, Identity
 from plgui.estimate.method import DEFAULT_METHOD, Method
-from plgui.estimate.progress import MOST_OTHERS, Finding, Verdict
-from plgui.estimate.region import MOST_ROLL_REGIONS
-from plgui.photo.adjustments import SLIDERS, WIDEST_BRUSH, Adjustments, Stroke
-from plgui.photo.model import MAX_PIXELS, MIN_SIDE
+from plgui.estimate.progress import Finding, Verdict
+from plgui.photo.adjustments import SLIDERS, Adjustments, Stroke
+from plgui.photo.model import MIN_SIDE
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.shake.lens import WIDEST, Lens
-from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, THICKEST, THINNEST, Shake, checked_kernel, checked_key_points
+from plgui.shake.model import MAX_KERNEL_SIDE, MOST_ANGLE, Shake, checked_kernel, checked_key_points
 from plgui.shake.renderer import THICKNESS, kernel_of
 
 FORMAT, VERSION = "plgui edits", 6
-SHAKE_FIELDS = "doubt", "key_points", "angles", "focal_length", "thickness", "kernel"
 MAX_BYTES = 16_000_000
 DAMAGE = ValueError, OverflowError, RecursionError
 
@@ -62,15 +63,16 @@ def read_edits(path: Path, identity: Identity, frame: Box, former: Former = NOT_
         document, (saved, version) = _loaded(path)
         if not (identity.matches(saved) or former.recognises(saved, version)):
             raise PlguiError("they were made for another photo")
+        checked = convert(document, schema.Document)
         if sensor := former.sensor(version):
-            return onto_the_crop(_decoded(document, version, sensor.within(sensor)), sensor, frame)
-        return _decoded(document, version, frame)
+            return onto_the_crop(_decoded(checked, sensor.within(sensor)), sensor, frame)
+        return _decoded(checked, frame)
     except PlguiError as error:
         cause = str(error)[0].lower() + str(error)[1:].rstrip(".")
     except OSError as error:
         cause = str(error.strerror)
     except DAMAGE as error:
-        cause = f"it is damaged ({error})"
+        cause = f"it is damaged ({error!s:.200})"
     raise PlguiError(f"Cannot use the edits in {path}: {cause}.")
 
 
@@ -88,14 +90,12 @@ def _loaded(path: Path) -> tuple[Any, Header]:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise PlguiError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
-    document = json.loads(data, object_pairs_hook=_without_repeats)
+    document = json.loads(data, parse_float=_number, object_pairs_hook=_without_repeats)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise PlguiError("it is not an edit file of plgui")
-    if (version := _whole(document.get("version"), "the version", 1, 2**31)) > VERSION:
+    if (heading := convert(document, schema.Heading)).version > VERSION:
         raise PlguiError("it was written by a newer plgui, so please upgrade")
-    return document, Header(
-        Identity(*_fields(document.get("photo"), "photo", ("file_sha256", "samples_sha256"))), version
-    )
+    return document, Header(Identity(*astuple(convert(heading.photo, schema.Hashes))), heading.version)
 
 
 def encoded_shake(shake: Shake) -> dict[str, Any]:
@@ -106,8 +106,8 @@ def encoded_shake(shake: Shake) -> dict[str, Any]:
         kernel = {"width": width, "height": height, "pixels": pixels}
     path = None if points is None else [[_short(x), _short(y)] for x, y in points]
     angles = None if shake.angles is None else [_short(angle) for angle in shake.angles]
-    fields = shake.doubt, path, angles, shake.lens and shake.lens.focal_length, shake.thickness, kernel
-    return dict(zip(SHAKE_FIELDS, fields, strict=True))
+    fields = shake.uncertainty, path, angles, shake.lens and shake.lens.focal_length, shake.thickness, kernel
+    return dict(zip(schema.Shake.__struct_fields__, fields, strict=True))
 
 
 def _short(value: float) -> float:
@@ -115,134 +115,69 @@ def _short(value: float) -> float:
     return float(str(np.float32(value)))
 
 
-def _decoded(document: Any, version: int, frame: Box) -> Edits:
-    names = "format", "version", "photo", "region", "adjustments", "look", "verdict", "pinned", "shake"
-    fields = _fields(document, "the file", (*names, "roll_regions", "protected", "method", "solver", "others"))
-    region, adjustments, look, verdict, pinned, shake, roll_regions, strokes, method, solver, others = fields[3:]
-    if look is None:
-        look = "plain" if version < 5 else "camera"
-    given = zip(SLIDERS, _fields({} if adjustments is None else adjustments, "adjustments", list(SLIDERS)), strict=True)
-    shake = None if shake is None else _decoded_shake(shake, frame)
-    last = -1 if shake is None or shake.key_points is None else len(shake.key_points) - 1
-    sliders = Adjustments(**{name: _number(value, name) for name, value in given if value is not None})  # type: ignore[arg-type]
-    if roll_regions is not None:
-        if len(_rows(roll_regions, "roll_regions")) > MOST_ROLL_REGIONS:
-            raise ValueError(f"it has over {MOST_ROLL_REGIONS} roll regions")
-        roll_regions = tuple(_decoded_region(box, frame) for box in roll_regions)
-    if len(_rows(others or [], "others")) > MOST_OTHERS:
-        raise ValueError(f"it has over {MOST_OTHERS} other paths")
-    protected = tuple(_decoded_stroke(stroke) for stroke in _rows(strokes or [], "protected"))
+def _decoded(saved: schema.Document, frame: Box) -> Edits:
+    shake, pinned = _decoded_shake(saved.shake, frame) if saved.shake else None, saved.pinned or frozenset()
+    if pinned and (shake is None or shake.key_points is None or max(pinned) >= len(shake.key_points)):
+        raise ValueError("a pinned point is not among the key points")
+    given = fields_of(saved.adjustments or schema.Sliders()) | {"solver": saved.solver, "look": saved.look}
+    defaults: dict[str, Any] = {"look": "plain" if saved.version < 5 else "camera"}
+    strokes = (
+        Stroke(each.points, each.radius, bool(each.erases), bool(each.deblurs)) for each in saved.protected or ()
+    )
     return Edits(
-        _decoded_region(region, frame),
+        _decoded_region(saved.region, frame),
         shake,
-        frozenset(_whole(index, "a pinned point", 0, last) for index in _rows(pinned or [], "pinned")),
-        None if verdict is None else _decoded_verdict(verdict),
-        replace(sliders, protected=protected, look=look, solver=sliders.solver if solver is None else solver),
-        roll_regions,
-        DEFAULT_METHOD if method is None else _decoded_method(method),
-        tuple(_decoded_shake(other, frame) for other in others or []),
+        pinned,
+        Verdict(Finding[saved.verdict.finding.upper()], saved.verdict.reason) if saved.verdict else None,
+        Adjustments(protected=tuple(strokes), **defaults | {name: x for name, x in given.items() if x is not None}),
+        None if saved.roll_regions is None else tuple(_decoded_region(box, frame) for box in saved.roll_regions),
+        Method(*astuple(saved.method)) if saved.method else DEFAULT_METHOD,
+        tuple(_decoded_shake(other, frame) for other in saved.others or ()),
     )
 
 
-def _decoded_method(method: Any) -> Method:
-    name, decoder, count = _fields(method, "method", ("name", "decoder", "key_points"))
-    return Method(name, decoder, _whole(count, "the method's key_points", 0, 8))
-
-
-def _decoded_region(region: Any, frame: Box) -> Box:
-    box = Box(*(_whole(side, "a region", 0, 2**31) for side in _fields(region, "a region", Box._fields)))
-    if min(box.overlap(frame)[2:]) < MIN_SIDE // 2:
+def _decoded_region(saved: schema.Box, frame: Box) -> Box:
+    if min((box := Box(*astuple(saved)).overlap(frame))[2:]) < MIN_SIDE // 2:
         raise ValueError("a region lies outside the photo")
-    return box.overlap(frame)
+    return box
 
 
-def _decoded_stroke(stroke: Any) -> Stroke:
-    points, radius, *modes = _fields(stroke, "a stroke", Stroke._fields)
-    places = tuple((_place(x), _place(y)) for x, y in (_rows(point, "a point") for point in _rows(points, "points")))
-    if not places or not 0 < _number(radius, "a stroke's radius") <= WIDEST_BRUSH:
-        raise ValueError(f"a stroke needs points and a radius of up to {WIDEST_BRUSH}")
-    if any(mode not in (None, True, False) for mode in modes):
-        raise ValueError("a stroke's erases and deblurs must be true or false")
-    return Stroke(places, float(radius), *map(bool, modes))
-
-
-def _place(value: Any) -> float:
-    if abs(_number(value, "a stroke's point")) > MAX_PIXELS // MIN_SIDE:
-        raise ValueError("a stroke lies far outside the photo")
-    return float(value)
-
-
-def _decoded_shake(shake: Any, frame: Box) -> Shake:
-    doubt, points, angles, focal_length, thickness, kernel = _fields(shake, "shake", SHAKE_FIELDS)
-    thickness = THICKNESS if thickness is None else _number(thickness, "the thickness")
-    if not THINNEST <= thickness <= THICKEST:
-        raise ValueError(f"the thickness must be from {THINNEST} to {THICKEST}")
-    if not 0 <= _number(doubt, "the doubt") <= 1:
-        raise ValueError("the doubt must be from 0 to 1")
-    if points is not None or kernel is None:
-        rows = (_rows(point, "a key point") for point in _rows(points, "key_points"))
-        points = checked_key_points([[_number(value, "a key point") for value in row] for row in rows])
-    if angles is not None:
-        angles = np.array([_number(angle, "an angle") for angle in _rows(angles, "angles")], np.float32)
-        if points is None or len(angles) != len(points):
-            raise ValueError("each key point must have one angle")
-    lens = None if focal_length is None else Lens(_number(focal_length, "the focal length"))
+def _decoded_shake(saved: schema.Shake, frame: Box) -> Shake:
+    points = None if saved.key_points is None else checked_key_points(saved.key_points)
+    angles = None if saved.angles is None else np.array(saved.angles, np.float32)
+    lens, thickness = None if saved.focal_length is None else Lens(saved.focal_length), saved.thickness or THICKNESS
+    if angles is not None and (points is None or len(angles) != len(points)):
+        raise ValueError("each key point must have one angle")
     if lens and (angles is None or lens.millimetres(frame[2:]) < WIDEST - 0.01):
         raise ValueError(f"a focal length needs angles, and must come to at least {WIDEST} mm")
-    drawn = kernel_of(points, thickness) if kernel is None else _decoded_kernel(kernel)
-    decoded = Shake(drawn, points, float(doubt), angles, thickness, lens)
-    if not decoded.fits(frame[2:]):
+    if saved.kernel:
+        kernel = _decoded_kernel(saved.kernel)
+    elif points is not None:
+        kernel = kernel_of(points, thickness)
+    else:
+        raise ValueError("a shake needs key points or a kernel")
+    if not (shake := Shake(kernel, points, saved.doubt, angles, thickness, lens)).fits(frame[2:]):
         raise ValueError(f"a kernel may be {MAX_KERNEL_SIDE} pixels a side, and an angle {MOST_ANGLE} degrees")
-    return decoded
+    return shake
 
 
-def _decoded_kernel(kernel: Any) -> Array:
-    *sides, pixels = _fields(kernel, "kernel", ("height", "width", "pixels"))
-    height, width = (_whole(side, "the kernel's side", 1, MAX_KERNEL_SIDE) for side in sides)
-    values = np.zeros((height, width))
-    for x, y, value in (_rows(pixel, "a kernel's pixel") for pixel in _rows(pixels, "pixels")):
-        place = _whole(y, "a pixel's y", 0, height - 1), _whole(x, "a pixel's x", 0, width - 1)
-        values[place] = _number(value, "a pixel's value")
+def _decoded_kernel(saved: schema.Kernel) -> Array:
+    values = np.zeros((saved.height, saved.width))
+    for x, y, value in saved.pixels:
+        if x >= saved.width or y >= saved.height:
+            raise ValueError("a pixel lies outside its kernel")
+        values[y, x] = value
     checked = checked_kernel(values)
     # Scaling a kernel that sums to 1 already would change its last bits.
     return values.astype(np.float32) if checked.shape == values.shape and abs(values.sum() - 1) < 1e-4 else checked
 
 
-def _decoded_verdict(verdict: Any) -> Verdict:
-    finding, reason = _fields(verdict, "verdict", ("finding", "reason"))
-    if str(finding).upper() not in Finding.__members__ or not isinstance(reason, str):
-        raise ValueError("the verdict is not one of plgui's")
-    return Verdict(Finding[finding.upper()], reason)
+def _number(text: str) -> float:
+    """JSON does not tell 10 from 10.0, so a program that saved the file again may have written either."""
+    return int(value) if (value := float(text)).is_integer() else value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
         raise ValueError("a field is given twice")
     return fields
-
-
-def _fields(value: Any, what: str, names: Sequence[str]) -> list[Any]:
-    """An object's fields, with None for each that is missing. A misspelt one would be a silently wrong picture."""
-    if not isinstance(value, dict):
-        raise ValueError(f"{what} must be an object")
-    if unknown := sorted(value.keys() - names):
-        raise ValueError(f"{what} has the unknown field {unknown[0][:40]!r}")
-    return [value.get(name) for name in names]
-
-
-def _rows(value: Any, what: str) -> list[Any]:
-    if not isinstance(value, list):
-        raise ValueError(f"{what} must be a list")
-    return value
-
-
-def _number(value: Any, what: str) -> float:
-    if type(value) not in {int, float} or not abs(value) < 1e30:
-        raise ValueError(f"{what} must be a number")
-    return float(value)
-
-
-def _whole(value: Any, what: str, least: int, most: int) -> int:
-    if not (_number(value, what).is_integer() and least <= value <= most):
-        raise ValueError(f"{what} must be a whole number from {least} to {most}")
-    return int(value)

@@ -109,9 +109,9 @@ def shake_found(shake: Shake) -> Verdict:
 
 
 def _pays(candidate: Candidate) -> bool:
-    risk = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
-    risk += min(candidate.harmed**2, MOST_HARM)  # A small share may be a moving subject; a large one, a wrong path.
-    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + risk * candidate.stake
+    margin = WRONG_PATH + FALSE_SHAKE / (1 + math.exp(min(candidate.odds, 20)))
+    margin += min(candidate.harmed**2, MOST_HARM)  # A small share may be a moving subject; a large one, a wrong path.
+    return candidate.odds > LEAST_ODDS and candidate.gain >= LEAST_GAIN + margin * candidate.stake
 
 
 def _alike(shake: Shake, other: Shake) -> bool:

@@ -3,11 +3,11 @@
 Both come from running the solver on y ± s n, for random signs n and a small s. With x the mean of the two results,
 j half their difference, and v the noise variance:
 
-    risk  = Σ (y - k * x)² / v  +  2 Σ (n / s) (k * j)  -  number of samples
-    slope = correlate((y - k * x) / v, x)  +  correlate((s n - k * j) / v - n / s, j)
+    SURE     = Σ (y - k * x)² / v  +  2 Σ (n / s) (k * j)  -  number of samples
+    gradient = correlate((y - k * x) / v, x)  +  correlate((s n - k * j) / v - n / s, j)
 
-The risk is Stein's unbiased estimate of the distance from k * x to the noise-free blurred picture. Without its second
-term, which charges the solver for the noise that it fits, a wrong kernel scores better than the true one. The slope
+SURE is Stein's unbiased estimate of the distance from k * x to the noise-free blurred picture. Without its second
+term, which charges the solver for the noise that it fits, a wrong kernel scores better than the true one. The gradient
 points up the marginal likelihood of k. Neither needs back-propagation through the solver.
 """
 
@@ -21,15 +21,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from plgui.estimate.evidence import Evidence
 from plgui.estimate.loss import Loss
+from plgui.estimate.patch import Patch
 from plgui.restore.solvers import scenes, solver_named
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import sent
 from plgui.shake.convolution import around_origin, fast_size, gaussian, laplacian, power, transfer
 from plgui.shake.fourier import irfft2, rfft2
 
-LEAST_HEAT = 1.12
+LEAST_INFLATION = 1.12
 """The probe multiplies the noise variance by at least this, which stands clear of rounding but hardly changes x."""
 BRIGHTEST = 100.0
 """It adds enough noise to bring the mean count down to this. In a cleaner picture the search stalls, and a small
@@ -40,20 +40,20 @@ BORDER = 14
 BROADEST_DETAIL = 5.0
 """Shading broader than this blur does not steer: it says little, and its strength magnifies the solver's errors."""
 MOSAIC_SMOOTHING = 0.8
-"""Blurs the slope for a mosaic, whose pattern would otherwise print itself on the kernel."""
+"""Blurs the gradient for a mosaic, whose pattern would otherwise print itself on the kernel."""
 LOSS_BLOCKS = 8
 STRIDE = 2.0
 """How many times further than expectation-maximisation a step goes, since the scene will follow the kernel."""
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
-    """For each of a batch of kernels: loss(k + d) ≈ loss(k) - 2 Σ slope · d + Σ d · ifft(curvature · fft(d))."""
+class QuadraticModel:
+    """For each of a batch of kernels: loss(k + d) ≈ loss(k) - 2 Σ gradient · d + Σ d · ifft(Hessian · fft(d))."""
 
     kernels: Tensor
-    risk: Tensor
-    slope: Tensor
-    curvature: Tensor
+    sure: Tensor
+    gradient: Tensor
+    hessian: Tensor
     """The half-plane spectrum of a square, periodic grid that is wider than the kernels."""
 
     @classmethod
@@ -62,69 +62,69 @@ class Assessment:
 
 
 class Probe:
-    """The solver's answers for kernels (batch, size, size). Risks can be compared only for one `seed`, which picks n.
+    """The solver's answers for kernels (batch, size, size). Compare SURE only for one `seed`, which picks n.
 
-    Any part of the evidence can then be judged without solving again: a `mask` of its pixels says which.
+    Any part of the patch can then be judged without solving again: a `mask` of its pixels says which.
     """
 
     @torch.inference_mode()
-    def __init__(self, evidence: Evidence, kernels: Tensor, seed: int, thorough: bool = False) -> None:
-        self.evidence, self.kernels = evidence, kernels
-        self._heat = heat = max(LEAST_HEAT, evidence.typical / BRIGHTEST)
-        device, (_, colours, height, width) = kernels.device, evidence.counts.shape
+    def __init__(self, patch: Patch, kernels: Tensor, seed: int, thorough: bool = False) -> None:
+        self.patch, self.kernels = patch, kernels
+        self._inflation = inflation = max(LEAST_INFLATION, patch.typical / BRIGHTEST)
+        device, (_, colours, height, width) = kernels.device, patch.counts.shape
         gap = max(LEAST_GAP, kernels.shape[-1] - LEAST_GAP // 2)
         self._canvas = canvas = fast_size(height + gap), fast_size(width + gap)
-        signs = torch.randint(2, evidence.counts.shape, generator=torch.Generator().manual_seed(seed), dtype=torch.int8)
-        # Counted in units of `heat` photons, the probed samples have just the noise that the solver expects.
-        samples, self._variance = evidence.counts / heat, evidence.variance / heat
-        self._nudge = (2 * sent(signs.numpy(), device) - 1) * (self._variance * (1 - 1 / heat)).sqrt()
-        self._added = self._nudge * evidence.seen * (1 - evidence.clipped)
+        signs = torch.randint(2, patch.counts.shape, generator=torch.Generator().manual_seed(seed), dtype=torch.int8)
+        # Counted in units of `inflation` photons, the probed samples have just the noise that the solver expects.
+        samples, self._variance = patch.counts / inflation, patch.variance / inflation
+        self._nudge = (2 * sent(signs.numpy(), device) - 1) * (self._variance * (1 - 1 / inflation)).sqrt()
+        self._added = self._nudge * patch.seen * (1 - patch.clipped)
         probed = torch.cat([samples + self._added, samples - self._added]).repeat(len(kernels), 1, 1, 1)
-        observation, spectra = evidence.observed(probed, heat, canvas), transfer(kernels[:, None], canvas)
+        observation, spectra = patch.observed(probed, inflation, canvas), transfer(kernels[:, None], canvas)
         # On sums over blocks, and behind a tone curve, the scout would cost about 0.1 dB.
-        thorough = thorough or evidence.scale > 1 or evidence.processed
+        thorough = thorough or patch.scale > 1 or patch.processed
         solver = solver_named("default" if thorough else "scout", colours, device)
-        doubt = torch.zeros_like(observation.read)
-        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), doubt, often=True)
+        uncertainty = torch.zeros_like(observation.read)
+        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), uncertainty, often=True)
         scene = (pair[::2] + pair[1::2]) / 2
         self._scene, self._spectra = scene[..., :height, :width], (rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2))
         reblurred, self._echo = (irfft2(spectra * part, s=canvas)[..., :height, :width] for part in self._spectra)
         self._residual = samples - reblurred
-        self._trusted = evidence.trusted * _taper(height, device)[:, None] * _taper(width, device)
+        self._trusted = patch.trusted * _taper(height, device)[:, None] * _taper(width, device)
 
-    def risk_map(self, mask: Tensor | int = 1) -> Tensor:
-        """(batch, 1, height, width): what each pixel adds to the risk."""
-        each = self._heat * self._residual.square() / self._variance + 2 * self._echo / self._nudge - 1
+    def sure_map(self, mask: Tensor | int = 1) -> Tensor:
+        """(batch, 1, height, width): what each pixel adds to SURE."""
+        each = self._inflation * self._residual.square() / self._variance + 2 * self._echo / self._nudge - 1
         return (self._trusted * each).sum(1, keepdim=True) * mask
 
     def loss(self) -> Loss:
-        """The first kernel's risk for each sample."""
-        risks = self.risk_map()[:1]
-        shares = adaptive_avg_pool2d(risks, LOSS_BLOCKS) * risks.numel() / LOSS_BLOCKS**2
-        return Loss((shares / self.evidence.trusted.sum().clamp(min=1)).flatten().cpu().numpy())
+        """The first kernel's SURE for each sample."""
+        sures = self.sure_map()[:1]
+        shares = adaptive_avg_pool2d(sures, LOSS_BLOCKS) * sures.numel() / LOSS_BLOCKS**2
+        return Loss((shares / self.patch.trusted.sum().clamp(min=1)).flatten().cpu().numpy())
 
-    def assessment(self, mask: Tensor | int = 1) -> Assessment:
-        canvas, size, device, seen = self._canvas, self.kernels.shape[-1], self.kernels.device, self.evidence.seen
+    def quadratic_model(self, mask: Tensor | int = 1) -> QuadraticModel:
+        canvas, size, device, seen = self._canvas, self.kernels.shape[-1], self.kernels.device, self.patch.seen
         trusted, (scene, response) = self._trusted * mask, self._spectra
         weight = trusted / self._variance
         fit = rfft2(weight * self._residual, s=canvas) * scene.conj()
         charge = rfft2(weight * (self._added - self._echo) - trusted / self._nudge, s=canvas) * response.conj()
         band = _detail_band(canvas, device) * gaussian(canvas, MOSAIC_SMOOTHING * (seen.shape[1] > 1), device)
-        slope = around_origin(irfft2((fit + charge).sum(1) * band, s=canvas), size)
+        gradient = around_origin(irfft2((fit + charge).sum(1) * band, s=canvas), size)
         support = (trusted.amax(1, keepdim=True) * seen.mean((-2, -1), keepdim=True) / self._variance).sqrt()
-        curvature = _scene_power(self._scene, support, fast_size(max(48, size + 16))) / STRIDE
-        risk = self.risk_map(mask).sum((1, 2, 3))
-        return Assessment(self.kernels, risk, slope - slope.mean((1, 2), keepdim=True), curvature)
+        hessian = _scene_power(self._scene, support, fast_size(max(48, size + 16))) / STRIDE
+        sure = self.sure_map(mask).sum((1, 2, 3))
+        return QuadraticModel(self.kernels, sure, gradient - gradient.mean((1, 2), keepdim=True), hessian)
 
 
-def assess(evidence: Evidence, kernels: Tensor, seed: int, thorough: bool = False) -> Assessment:
-    return Probe(evidence, kernels, seed, thorough).assessment()
+def quadratic_model(patch: Patch, kernels: Tensor, seed: int, thorough: bool = False) -> QuadraticModel:
+    return Probe(patch, kernels, seed, thorough).quadratic_model()
 
 
-def loss_of(evidence: Evidence, kernel: Array) -> Loss:
-    """One kernel's risk for each sample, always with the same probe."""
+def loss_of(patch: Patch, kernel: Array) -> Loss:
+    """One kernel's SURE for each sample, always with the same probe."""
     square = np.pad(kernel, [((max(kernel.shape) - side) // 2,) * 2 for side in kernel.shape])
-    return Probe(evidence, sent(square, evidence.counts.device)[None], seed=0).loss()
+    return Probe(patch, sent(square, patch.counts.device)[None], seed=0).loss()
 
 
 def _taper(length: int, device: torch.device) -> Tensor:

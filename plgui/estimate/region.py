@@ -12,10 +12,10 @@ from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
 
 SIDE = 384
-"""Of the region, doubled for mosaics and large photos. Larger gathers more evidence, and takes longer."""
+"""Of the region, doubled for mosaics and large photos. Larger gathers more detail, and takes longer."""
 LARGE_SIDE = 1500
 LEAST_SHARE = 1 / 3
-"""Of its side: less evidence than this is of no use, however small the region."""
+"""Of its side: a smaller patch than this is of no use, however small the region."""
 
 ROLL_SIDE, FEWEST_PARTS, MOST_ROLL_REGIONS = 160, 6, 24
 """A roll is measured in several smaller squares, across each of which the kernel hardly changes."""
@@ -55,7 +55,7 @@ def choose_roll_regions(photo: Photo) -> tuple[Box, ...]:
     """The best square of each part of the frame. A small photo has none: its roll could not be told from noise."""
     frame, most = photo.frame, (4, 3) if photo.frame.width >= photo.frame.height else (3, 4)
     across, down = (
-        min(count, length // (ROLL_SIDE * photo.grey_scale)) for length, count in zip(frame[2:], most, strict=True)
+        min(count, length // (ROLL_SIDE * photo.grey_binning)) for length, count in zip(frame[2:], most, strict=True)
     )
     if across * down < FEWEST_PARTS:
         return ()
@@ -78,7 +78,7 @@ def choose_patches(photo: Photo, side: int, margin: int) -> tuple[Box, ...]:
 
 
 def roll_side(photo: Photo) -> int:
-    return max(ROLL_SIDE * photo.grey_scale, min(photo.frame[2:]) // 10)
+    return max(ROLL_SIDE * photo.grey_binning, min(photo.frame[2:]) // 10)
 
 
 def resized(photo: Photo, region: Box, side: int) -> Box:

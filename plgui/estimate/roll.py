@@ -1,6 +1,6 @@
 """A turn about three axes: one path with an angle at each key point, fitted to several regions at once.
 
-A *pose* is a key point's x and y, and how far its angle moves the frame's corners. All are in pixels of the evidence.
+A *pose* is a key point's x and y, and how far its angle moves the frame's corners. All are in pixels of the patch.
 """
 
 from collections.abc import Collection, Generator, Sequence
@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plgui.estimate import proposer
-from plgui.estimate.drawing import corrected, drawings
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.level import ROOM_TO_GROW, Trail
-from plgui.estimate.objective import Assessment, assess
+from plgui.estimate.initial import proposer
+from plgui.estimate.initial.estimates import correct_kernel, propose_kernels
+from plgui.estimate.initial.starts import SHARP_ODDS
+from plgui.estimate.level import ROOM_TO_GROW, PathCandidate
+from plgui.estimate.objective import QuadraticModel, quadratic_model
+from plgui.estimate.patch import Patch
 from plgui.estimate.region import resized
-from plgui.estimate.starts import SHARP_ODDS
-from plgui.estimate.steps import improved_key_points
+from plgui.estimate.steps import step_key_points
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -26,26 +26,26 @@ from plgui.runtime.parallel import paced, side_by_side
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
 from plgui.shake.lens import Lens, view
-from plgui.shake.model import ESTIMATE_DOUBT, STEADY, Shake
+from plgui.shake.model import ESTIMATE_UNCERTAINTY, STEADY, Shake
 from plgui.shake.renderer import kernel_size, reduced_thickness
 from plgui.shake.tracing import traced_across
 
 SIDES = 144, 224
-"""The least and the most of a region's side, in pixels of the evidence."""
+"""The least and the most of a region's side, in pixels of the patch."""
 KEY_POINTS, FINAL_KEY_POINTS = 12, 16
 TRIES = 12, 80
 """Starts for the tracing: at the first look, and in earnest."""
 PROPOSER_ROUNDS, CORRECTOR_ROUNDS, STEPS, FINAL_STEPS = 3, 3, 4, 5
-TETHER, FINAL_TETHER = 0.2, 0.05
+PROXIMAL_WEIGHT, FINAL_PROXIMAL_WEIGHT = 0.2, 0.05
 TELLING_ODDS, SHAKEN_ODDS = 0.5, 1.9
 """The proposer's log odds at which a region counts, and at which the regions outweigh a verdict of no shake."""
-DOUBT = 0.25
+UNCERTAINTY = 0.25
 SEED = 700
 FEWEST_REGIONS = 3
 BETTER_FIT = 0.98
-"""A roll is looked into if it brings the paths this much closer to the regions' first drawings."""
+"""A roll is looked into if it brings the paths this much closer to the regions' first estimates."""
 BETTER_LENS = 0.9
-"""Likewise for any lens but the first, and the corrector's drawings. Chance alone gives about 0.97."""
+"""Likewise for any lens but the first, and the corrector's estimates. Chance alone gives about 0.97."""
 LEAST_SWEEP = 2.0
 """In sensor pixels at the frame's corners. Less is not worth the time that it takes to restore."""
 ROOM = 1.2
@@ -54,7 +54,7 @@ ROOM = 1.2
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    evidence: list[Evidence]
+    patches: list[Patch]
     offsets: list[complex]
     """From the frame's middle, in sensor pixels."""
     radius: float
@@ -65,17 +65,17 @@ class Regions:
     def of(cls, photo: Photo, boxes: Sequence[Box], scale: int, device: torch.device, lens: Lens | None) -> Regions:
         sides = (int(np.clip(min(box[2:]) // scale, *SIDES)) for box in boxes)
         squares = [resized(photo, box, side * scale) for box, side in zip(boxes, sides, strict=True)]
-        evidence = side_by_side(partial(Evidence.of, photo, scale=scale, device=device), squares)
-        return cls(evidence, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle), lens)
+        patches = side_by_side(partial(Patch.of, photo, scale=scale, device=device), squares)
+        return cls(patches, [square.middle - photo.frame.middle for square in squares], abs(photo.frame.middle), lens)
 
     @property
     def scale(self) -> int:
-        return self.evidence[0].scale
+        return self.patches[0].scale
 
     @property
     def work(self) -> int:
         """About how many times a search pauses."""
-        return (STEPS + 4) * len(self.evidence)
+        return (STEPS + 4) * len(self.patches)
 
     @property
     def views(self) -> Array:
@@ -83,7 +83,7 @@ class Regions:
         return np.array([view(each, self.lens) / [[1], [1], [self.radius]] for each in self.offsets], np.float32)
 
     def only(self, indices: Collection[int]) -> Regions:
-        return replace(self, evidence=[self.evidence[i] for i in indices], offsets=[self.offsets[i] for i in indices])
+        return replace(self, patches=[self.patches[i] for i in indices], offsets=[self.offsets[i] for i in indices])
 
     def shake(self, poses: Array, thickness: float) -> Shake:
         angles = np.degrees(self.scale * poses[:, 2] / self.radius)
@@ -97,39 +97,47 @@ class Regions:
     def poses(self, key_points: Array, angles: Array) -> Array:
         return np.column_stack([key_points, np.radians(angles) * self.radius]).astype(np.float32) / self.scale
 
-    def assess(self, kernels: Tensor, seed: int) -> Generator[None, None, Assessment]:
+    def quadratic_model(self, kernels: Tensor, seed: int) -> Generator[None, None, QuadraticModel]:
         """One kernel for each region."""
-        parts = yield from paced(lambda i: assess(self.evidence[i], kernels[i, None], seed), range(len(kernels)))
-        return Assessment.batch(parts)
+        parts = yield from paced(
+            lambda i: quadratic_model(self.patches[i], kernels[i, None], seed), range(len(kernels))
+        )
+        return QuadraticModel.batch(parts)
 
-    def step(self, trail: Trail, thickness: float, seed: int) -> Generator[None, None, tuple[Trail, Array]]:
-        """Better poses, and the risk of the given ones in each region."""
-        device = self.evidence[0].counts.device
-        poses, start, views = (torch.tensor(array, device=device) for array in (trail.path, trail.start, self.views))
+    def step(
+        self, candidate: PathCandidate, thickness: float, seed: int
+    ) -> Generator[None, None, tuple[PathCandidate, Array]]:
+        """Better poses, and SURE of the given ones in each region."""
+        device = self.patches[0].counts.device
+        poses, start, views = (
+            torch.tensor(array, device=device) for array in (candidate.path, candidate.start, self.views)
+        )
         line = reduced_thickness(thickness, self.scale)
         decoder = partial(exact_kernels, thickness=line)
-        size = max(kernel_size(path, line) for path in trail.path @ self.views)
-        assessment = yield from self.assess(decoder(poses @ views, size + ROOM_TO_GROW), seed)
-        improved = improved_key_points(poses, assessment, decoder, start, trail.tether, 1, trail.pinned, views)
-        return replace(trail, path=improved.cpu().numpy()), assessment.risk.cpu().numpy()
+        size = max(kernel_size(path, line) for path in candidate.path @ self.views)
+        quadratic = yield from self.quadratic_model(decoder(poses @ views, size + ROOM_TO_GROW), seed)
+        improved = step_key_points(
+            poses, quadratic, decoder, start, candidate.proximal_weight, 1, candidate.pinned, views
+        )
+        return replace(candidate, path=improved.cpu().numpy()), quadratic.sure.cpu().numpy()
 
 
-def found(
+def fit_roll(
     regions: Regions, uniform: Shake, lenses: Sequence[Lens | None]
 ) -> Generator[Shake | None, None, Shake | None]:
     """An uneven shake through one of the `lenses`, if the regions suggest one. The `uniform` one may be no shake."""
-    blob = proposer.blob(regions.evidence[0].counts.device)
-    rounds = [drawings(evidence, blob, PROPOSER_ROUNDS) for evidence in regions.evidence]
+    blob = proposer.blob(regions.patches[0].counts.device)
+    rounds = [propose_kernels(patch, blob, PROPOSER_ROUNDS) for patch in regions.patches]
     odds = np.quantile(side_by_side(lambda region: next(region)[1], rounds), 0.6)
     if odds < (SHAKEN_ODDS if uniform is STEADY else SHARP_ODDS):
         return None
     lasts = yield from paced(lambda region: [*region][-1], rounds)
     # Blank sky and blown highlights look sharp.
-    telling = {index: drawing for index, (drawing, odds) in enumerate(lasts) if odds > TELLING_ODDS}
+    telling = {index: estimate for index, (estimate, odds) in enumerate(lasts) if odds > TELLING_ODDS}
     if len(telling) < max(FEWEST_REGIONS, len(rounds) / 3):
         return None
     regions, drawn = regions.only(telling), list(telling.values())
-    # The first drawings are too hazy to tell more than a long lens from a wide one.
+    # The first estimates are too hazy to tell more than a long lens from a wide one.
     models = [
         replace(regions, lens=None).views[:, :2],
         *_through(regions, [*dict.fromkeys([lenses[0], lenses[len(lenses) // 2]])]),
@@ -143,48 +151,56 @@ def found(
 def _fitted(
     regions: Regions, drawn: list[Tensor], thickness: float, lenses: Sequence[Lens | None]
 ) -> Generator[Shake | None, None, Shake | None]:
-    """From the proposer's drawings to a shake, if it is uneven enough to be worth restoring."""
-    pairs = list(zip(regions.evidence, drawn, strict=True))
-    drawn = yield from paced(lambda pair: [*corrected(*pair, CORRECTOR_ROUNDS)][-1], pairs)
+    """From the proposer's estimates to a shake, if it is uneven enough to be worth restoring."""
+    pairs = list(zip(regions.patches, drawn, strict=True))
+    drawn = yield from paced(lambda pair: [*correct_kernel(*pair, CORRECTOR_ROUNDS)][-1], pairs)
     first, *others = _misses(drawn, _through(regions, lenses)) if len(lenses) > 1 else [0.0]
     regions = replace(regions, lens=lenses[int(np.argmin([BETTER_LENS * first, *others]))])
     poses, _ = _traced(drawn, regions.views, TRIES[1])
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
-    # Behind a tone curve, steps down the risk would only shorten the path.
-    processed = regions.evidence[0].processed
-    forwards, risks = yield from regions.step(Trail(poses, poses, TETHER), thickness, seed=SEED)
-    half_turn, turned_risks = yield from regions.step(Trail(-poses, -poses, TETHER), thickness, seed=SEED)
-    trail = half_turn if turned_risks.sum() < risks.sum() else forwards
+    # Behind a tone curve, steps down SURE would only shorten the path.
+    processed = regions.patches[0].processed
+    forwards, sures = yield from regions.step(PathCandidate(poses, poses, PROXIMAL_WEIGHT), thickness, seed=SEED)
+    half_turn, turned_sures = yield from regions.step(
+        PathCandidate(-poses, -poses, PROXIMAL_WEIGHT), thickness, seed=SEED
+    )
+    candidate = half_turn if turned_sures.sum() < sures.sum() else forwards
     if not processed:
-        trail = yield from _descent(regions, trail, thickness, STEPS)
-    poses = trail.start if processed else trail.path
+        candidate = yield from _descent(regions, candidate, thickness, STEPS)
+    poses = candidate.start if processed else candidate.path
     if regions.sweep(poses) < LEAST_SWEEP:
         return None
-    return replace(regions.shake(poses, thickness), doubt=ESTIMATE_DOUBT if processed else DOUBT)
+    return replace(regions.shake(poses, thickness), uncertainty=ESTIMATE_UNCERTAINTY if processed else UNCERTAINTY)
 
 
-def finished(regions: Regions, shake: Shake) -> Generator[Shake | None, None, Shake]:
-    """A shake from `found`, with more key points and improved at a finer scale."""
+def polish_roll(regions: Regions, shake: Shake) -> Generator[Shake | None, None, Shake]:
+    """A shake from `fit_roll`, with more key points and improved at a finer scale."""
     assert shake.key_points is not None and shake.angles is not None
     poses = trajectory.resampled(regions.poses(shake.key_points, shake.angles), FINAL_KEY_POINTS)
-    trail = yield from _descent(regions, Trail(poses, poses, FINAL_TETHER), shake.thickness, FINAL_STEPS)
-    return replace(regions.shake(trail.path, shake.thickness), doubt=shake.doubt)
+    candidate = yield from _descent(
+        regions, PathCandidate(poses, poses, FINAL_PROXIMAL_WEIGHT), shake.thickness, FINAL_STEPS
+    )
+    return replace(regions.shake(candidate.path, shake.thickness), uncertainty=shake.uncertainty)
 
 
-def refined(regions: Regions, start: Shake, pinned: frozenset[int]) -> Generator[Shake | None, None, Shake]:
+def refine_roll(regions: Regions, start: Shake, pinned: frozenset[int]) -> Generator[Shake | None, None, Shake]:
     """A user's shake with roll, improved."""
     assert start.key_points is not None and start.angles is not None
     poses = regions.poses(start.key_points, start.angles)
-    trail = yield from _descent(regions, Trail(poses, poses, TETHER, pinned), start.thickness, FINAL_STEPS)
-    return replace(regions.shake(trail.path, start.thickness), doubt=start.doubt)
+    candidate = yield from _descent(
+        regions, PathCandidate(poses, poses, PROXIMAL_WEIGHT, pinned), start.thickness, FINAL_STEPS
+    )
+    return replace(regions.shake(candidate.path, start.thickness), uncertainty=start.uncertainty)
 
 
-def _descent(regions: Regions, trail: Trail, thickness: float, steps: int) -> Generator[Shake | None, None, Trail]:
+def _descent(
+    regions: Regions, candidate: PathCandidate, thickness: float, steps: int
+) -> Generator[Shake | None, None, PathCandidate]:
     for seed in reversed(range(SEED, SEED + steps)):
-        trail, _ = yield from regions.step(trail, thickness, seed)
-        yield regions.shake(trail.path, thickness)
-    return trail
+        candidate, _ = yield from regions.step(candidate, thickness, seed)
+        yield regions.shake(candidate.path, thickness)
+    return candidate
 
 
 def _through(regions: Regions, lenses: Sequence[Lens | None]) -> list[Array]:
@@ -192,10 +208,12 @@ def _through(regions: Regions, lenses: Sequence[Lens | None]) -> list[Array]:
 
 
 def _misses(drawn: Sequence[Tensor], models: Sequence[Array]) -> list[float]:
-    """For each set of views, the typical squared distance of the drawings from the path that fits best."""
+    """For each set of views, the typical squared distance of the estimates from the path that fits best."""
     fits = side_by_side(partial(_traced, drawn, tries=TRIES[0]), models)
     return [float(np.exp(np.log(misses).mean())) for _, misses in fits]
 
 
 def _traced(drawn: Sequence[Tensor], views: Array, tries: int) -> tuple[Array, Array]:
-    return traced_across([drawing[0].cpu().numpy() for drawing in drawn], views, KEY_POINTS, True, tries, side_by_side)
+    return traced_across(
+        [estimate[0].cpu().numpy() for estimate in drawn], views, KEY_POINTS, True, tries, side_by_side
+    )

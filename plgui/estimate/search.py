@@ -9,7 +9,7 @@ from functools import cache
 
 import torch
 
-from plgui.estimate import ink, roll, starts
+from plgui.estimate import roll
 from plgui.estimate.decision import (
     NO_GOOD_PATH,
     Decision,
@@ -19,13 +19,14 @@ from plgui.estimate.decision import (
     ruled_out,
     stated_focal_length,
 )
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.improvement import PART_SIDE, fitting_scale, improved
-from plgui.estimate.level import Trail
+from plgui.estimate.initial import ink, starts
+from plgui.estimate.level import PathCandidate
 from plgui.estimate.loss import Loss
 from plgui.estimate.objective import loss_of
+from plgui.estimate.optimise import PART_SIDE, fitting_scale, optimise
+from plgui.estimate.patch import Patch
 from plgui.estimate.progress import Candidate, Progress, Stage
-from plgui.estimate.rating import rated, rated_steady
+from plgui.estimate.rating import rate, rate_steady
 from plgui.estimate.region import around_region, choose_roll_regions
 from plgui.estimate.reporting import reported
 from plgui.photo.model import Photo
@@ -40,14 +41,14 @@ from plgui.shake.renderer import disc_like, span
 from plgui.shake.trajectory import extent
 
 HALF_TURN_HANDICAP = 0.0004
-"""It wins the race only if its risk for each sample is lower by this much. Smaller gaps are the probe's noise."""
-TETHER, USER_TETHER = 2.5, 0.2
+"""It wins the race only if its SURE for each sample is lower by this much. Smaller gaps are the probe's noise."""
+PROXIMAL_WEIGHT, USER_PROXIMAL_WEIGHT = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
 OUTCLASSED = 1.0
 """A start that is rated this many dB below another is not worth optimising."""
 NO_CHANGE = 0.01
 """A stake, in dB. Every path has less in a blank picture."""
-BOLD_DOUBT = 0.1
+BOLD_UNCERTAINTY = 0.1
 WIDEST_MISFOCUS = 30
 SECOND_NOISE = 2
 USUAL_LENSES = 40, 28, 24, 20
@@ -84,10 +85,10 @@ def search(
 
 
 def reblurring_losses(photo: Photo, region: Box, shakes: Sequence[Shake], device: torch.device) -> Iterator[Loss]:
-    """The risk for each sample, with one fixed probe, square and scale, so that any two shakes can be compared."""
+    """The SURE for each sample, with one fixed probe, square and scale, so that any two shakes can be compared."""
     square = around_region(photo, region, PART_SIDE)
-    evidence = Evidence.of(photo, square, 1, device)
-    return (loss_of(evidence, shake.at(square.middle - photo.frame.middle).kernel) for shake in shakes)
+    patch = Patch.of(photo, square, 1, device)
+    return (loss_of(patch, shake.at(square.middle - photo.frame.middle).kernel) for shake in shakes)
 
 
 @dataclass
@@ -106,9 +107,7 @@ class _Search:
         return decide(self.candidates, longest_shake(self.photo), self.given)
 
     def blind(self) -> Steps:
-        self.candidates.append(
-            (yield from reported(rated_steady(self.photo, self.device), Stage.INITIALIZE, (0, 0), 1))
-        )
+        self.candidates.append((yield from reported(rate_steady(self.photo, self.device), Stage.INITIALIZE, (0, 0), 1)))
         if not self._hopeless():
             yield from self._attempt(self.photo)
 
@@ -134,22 +133,25 @@ class _Search:
         yield from self._judged(self.given, Stage.INITIALIZE, 0)
         if self.given.angles is not None:
             regions = self._regions(self.given, self.given.lens)
-            steps = roll.refined(regions, self.given, self.pinned)
+            steps = roll.refine_roll(regions, self.given, self.pinned)
             yield from self._judged((yield from reported(steps, Stage.ROLL, (0, 1), regions.work)), Stage.ROLL, 1)
             return
-        trails, scale = {self.given: Trail(path, path, USER_TETHER, self.pinned)}, fitting_scale(self.photo, path)
+        paths, scale = (
+            {self.given: PathCandidate(path, path, USER_PROXIMAL_WEIGHT, self.pinned)},
+            fitting_scale(self.photo, path),
+        )
         if not self.pinned:
-            evidence = Evidence.around(self.photo, self.region, scale, starts.CORRECTION_SIDE, self.device)
-            reading = starts.reading_of(evidence, path)
+            patch = Patch.around(self.photo, self.region, scale, starts.CORRECTION_SIDE, self.device)
+            reading = starts.read_path(patch, path)
             path = yield from reported(reading, Stage.INITIALIZE, (0, 0.3), starts.CORRECTOR_ROUNDS)
-            trails[with_path(self.given, path)] = Trail(path, path, _tether(scale))
-        yield from self._optimised(self.photo, trails, self.given.thickness, 1)
+            paths[with_path(self.given, path)] = PathCandidate(path, path, _proximal_weight(scale))
+        yield from self._optimised(self.photo, paths, self.given.thickness, 1)
 
     def bolder(self) -> Steps:
         """A path that the user has got right can be deconvolved with less care than an estimate."""
         careful = self.decision().chosen
-        if careful.shake.doubt > BOLD_DOUBT:
-            bold = yield from self._rated(replace(careful.shake, doubt=BOLD_DOUBT), Stage.FINE_TUNE, 1)
+        if careful.shake.uncertainty > BOLD_UNCERTAINTY:
+            bold = yield from self._rated(replace(careful.shake, uncertainty=BOLD_UNCERTAINTY), Stage.FINE_TUNE, 1)
             if bold.gain > careful.gain:
                 self.candidates = [bold if each is careful else each for each in self.candidates]
 
@@ -162,7 +164,7 @@ class _Search:
             yield from self._judged(spread, Stage.ROLL, BEFORE_ROLL, place=len(self.candidates))
         uniform = self.decision().chosen
         regions = self._regions(uniform.shake, lenses[0])
-        steps = roll.found(regions, uniform.shake, lenses)
+        steps = roll.fit_roll(regions, uniform.shake, lenses)
         shake = yield from reported(steps, Stage.ROLL, (BEFORE_ROLL, halfway), regions.work)
         # A roll is slower to restore, so one kernel is preferred to it.
         first = shake and (yield from self._judged(shake, Stage.ROLL, halfway, place=len(self.candidates)))
@@ -170,44 +172,47 @@ class _Search:
             finer = roll.Regions.of(
                 self.photo, self._boxes(), max(1, regions.scale // 2), self.device, first.shake.lens
             )
-            shake = yield from reported(roll.finished(finer, first.shake), Stage.ROLL, (halfway, 1), finer.work)
+            shake = yield from reported(roll.polish_roll(finer, first.shake), Stage.ROLL, (halfway, 1), finer.work)
             yield from self._judged(shake, Stage.ROLL, 1, place=len(self.candidates) - 1)
 
     def against_misfocus(self) -> Steps:
         """A loop blurs much as a disc does, so the search finds one in a misfocused photo."""
         shake = self.decision().chosen.shake
         if shake is not STEADY and span(shake.kernel) <= WIDEST_MISFOCUS:
-            rating = rated(self.photo, Shake(disc_like(shake.kernel), doubt=shake.doubt), self.device)
+            rating = rate(self.photo, Shake(disc_like(shake.kernel), uncertainty=shake.uncertainty), self.device)
             self.candidates.append((yield from reported(rating, Stage.FINE_TUNE, (1, 1), 1)))
 
     def _attempt(self, photo: Photo) -> Steps:
         if (survey := (yield from self._best_start(photo))) is None:
             return
-        proposing = starts.proposed_path(photo, self.region, survey)
+        proposing = starts.propose_path(photo, self.region, survey)
         path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
-        tether = _tether(survey.scale)
-        trails = Trail(path, path, tether), Trail(-path, -path, tether, handicap=HALF_TURN_HANDICAP)
-        yield from self._optimised(photo, {Shake.along(trail.path): trail for trail in trails}, None, BEFORE_ROLL)
+        proximal_weight = _proximal_weight(survey.scale)
+        paths = (
+            PathCandidate(path, path, proximal_weight),
+            PathCandidate(-path, -path, proximal_weight, handicap=HALF_TURN_HANDICAP),
+        )
+        yield from self._optimised(photo, {Shake.along(each.path): each for each in paths}, None, BEFORE_ROLL)
 
     def _from_ink(self, marks_of: Callable[[torch.Tensor], torch.Tensor | None]) -> Steps:
         """These kernels are finished as they come, and lose a tie."""
         for scale in starts.scales(self.photo)[:2]:
-            evidence = Evidence.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
-            if (marks := marks_of(evidence.counts[0, 0])) is None:
+            patch = Patch.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+            if (marks := marks_of(patch.counts[0, 0])) is None:
                 continue
             if shake := (yield from reported(ink.shake_from_ink(marks, scale), Stage.SEARCH, [BEFORE_ROLL] * 2, 1)):
                 yield from self._judged(shake, Stage.SEARCH, BEFORE_ROLL, place=len(self.candidates))
 
     def _best_start(self, photo: Photo) -> Generator[Progress, None, starts.Survey | None]:
-        """Of the proposer's drawing and the lamps' streaks. None if the photo is plainly steady."""
+        """Of the proposer's estimate and the lamps' streaks. None if the photo is plainly steady."""
 
         @cache
-        def evidence_at(scale: int) -> Evidence:
-            return Evidence.around(photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+        def patch_at(scale: int) -> Patch:
+            return Patch.around(photo, self.region, scale, starts.SURVEY_SIDE, self.device)
 
         scales, surveys = starts.scales(self.photo), dict[Candidate, starts.Survey]()
         for start, shares in ((starts.survey, (0, 0.1)), (starts.from_streaks, (0.1, 0.1))):
-            steps = start(scales, evidence_at)
+            steps = start(scales, patch_at)
             survey = yield from reported(steps, Stage.INITIALIZE, shares, starts.PROPOSER_ROUNDS * len(scales))
             if survey and (candidate := (yield from self._judged(Shake.along(survey.path), Stage.INITIALIZE, 0.1))):
                 surveys[candidate] = survey
@@ -217,14 +222,16 @@ class _Search:
         yield Progress(Stage.INITIALIZE, 0.1, best.shake)
         return surveys[best]
 
-    def _optimised(self, photo: Photo, trails: Mapping[Shake, Trail], thickness: float | None, end: float) -> Steps:
+    def _optimised(
+        self, photo: Photo, paths: Mapping[Shake, PathCandidate], thickness: float | None, end: float
+    ) -> Steps:
         """Rate the starts, race those that are not outclassed, and take the winner through the other stages."""
         gains = {}
-        for shake in reversed(list(trails)):
+        for shake in reversed(list(paths)):
             if candidate := (yield from self._judged(shake, Stage.INITIALIZE, 0.3)):
-                gains[trails[shake]] = candidate.gain
-        if racing := [trail for trail in reversed(gains) if gains[trail] >= max(gains.values()) - OUTCLASSED]:
-            stages = improved(photo, self.region, self.device, self.decoder, racing, thickness, (0.3, end))
+                gains[paths[shake]] = candidate.gain
+        if racing := [each for each in reversed(gains) if gains[each] >= max(gains.values()) - OUTCLASSED]:
+            stages = optimise(photo, self.region, self.device, self.decoder, racing, thickness, (0.3, end))
             for shake in (yield from stages):
                 yield from self._judged(shake, Stage.FINE_TUNE, end)
 
@@ -243,7 +250,7 @@ class _Search:
         return candidate
 
     def _rated(self, shake: Shake, stage: Stage, fraction: float) -> Generator[Progress, None, Candidate]:
-        candidate = yield from reported(rated(self.photo, shake, self.device), stage, (fraction, fraction), 1)
+        candidate = yield from reported(rate(self.photo, shake, self.device), stage, (fraction, fraction), 1)
         yield Progress(stage, fraction, rated=candidate)
         return candidate
 
@@ -254,7 +261,7 @@ class _Search:
             return None
         offset = self.region.middle - frame.middle
         there = Shake.along(shake.key_points, None, shake.thickness, lens.moved(offset))
-        return replace(there.at(-offset), doubt=shake.doubt)
+        return replace(there.at(-offset), uncertainty=shake.uncertainty)
 
     def _hopeless(self) -> bool:
         return ruled_out(self.candidates, longest_shake(self.photo))
@@ -265,10 +272,10 @@ class _Search:
     def _regions(self, shake: Shake, lens: Lens | None) -> roll.Regions:
         photo, path = self.photo, shake.key_points
         room = roll.ROOM * (1 + (lens.growth(abs(photo.frame.middle)) if lens else 0))
-        scale = photo.grey_scale if path is None else fitting_scale(photo, room * path)
+        scale = photo.grey_binning if path is None else fitting_scale(photo, room * path)
         return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device, lens)
 
 
-def _tether(scale: int) -> float:
+def _proximal_weight(scale: int) -> float:
     """A path that was proposed at a reduced scale is less exact."""
-    return TETHER if scale == 1 else TETHER / 4
+    return PROXIMAL_WEIGHT if scale == 1 else PROXIMAL_WEIGHT / 4

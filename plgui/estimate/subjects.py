@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import torch
 
-from plgui.estimate.evidence import Evidence
+from plgui.estimate.patch import Patch
 from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
 from plgui.restore.guard import harmed
@@ -17,12 +17,12 @@ MOST_LEFT_OUT = 0.5
 
 
 @torch.inference_mode()
-def without_subjects(photo: Photo, box: Box, scale: int, path: Array, device: torch.device) -> Evidence:
-    """The box's evidence, but for what the judge expects this path to harm."""
-    evidence, share = (
-        Evidence.of(photo, box, scale, device),
+def mask_subjects(photo: Photo, box: Box, scale: int, path: Array, device: torch.device) -> Patch:
+    """The box's patch, but for what the judge expects this path to harm."""
+    patch, share = (
+        Patch.of(photo, box, scale, device),
         harmed(photo, Shake.along(path), box, device, binning=scale),
     )
     if share is None or share.mean() > MOST_LEFT_OUT:
-        return evidence
-    return replace(evidence, trusted=evidence.trusted * (1 - sent(block_means(share, scale)[..., 0], device)))
+        return patch
+    return replace(patch, trusted=patch.trusted * (1 - sent(block_means(share, scale)[..., 0], device)))

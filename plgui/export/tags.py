@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 from xml.sax.saxutils import escape
 
-from PIL import Image, TiffTags
 from PIL.ExifTags import GPS, IFD, Base
 
 from plgui.export.options import Target
-from plgui.photo.metadata import NAMESPACES, TEXTS, Metadata, Text
+from plgui.photo.exif import encode_tags, tag_text
+from plgui.photo.metadata import NAMESPACES, TEXTS, Metadata
 from plgui.runtime.version import VERSION
 
 MARK = re.compile(rb'plgui:Mark="([0-9a-f-]*)"')
@@ -20,10 +20,6 @@ SEARCHED = 1 << 19
 MIRRORED = {"creator": Base.Artist, "rights": Base.Copyright, "description": Base.ImageDescription}
 """Texts that EXIF holds too. The two must agree."""
 EXIF_SRGB, EXIF_OTHER, INCH, CENTRED, Y_CB_CR = 1, 65535, 2, 1, bytes([1, 2, 3, 0])
-
-# Pillow would guess these tags' types wrongly from their values.
-TiffTags.TAGS_V2_GROUPS[IFD.Exif][Base.ComponentsConfiguration] = TiffTags.TagInfo(type=TiffTags.UNDEFINED, length=1)
-TiffTags.TAGS_V2_GROUPS[IFD.Exif][Base.ExposureBiasValue] = TiffTags.TagInfo(type=TiffTags.SIGNED_RATIONAL, length=1)
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Tags:
             directory[Base.YCbCrPositioning] = CENTRED
         for name, tag in MIRRORED.items():
             if texts := metadata.texts.get(name):
-                directory[tag] = Text.of(("; ".join(texts) if name == "creator" else texts[0])[:1000])
+                directory[tag] = tag_text(("; ".join(texts) if name == "creator" else texts[0])[:1000])
         if target.options.location and metadata.location:
             directory[IFD.GPSInfo] = {GPS.GPSVersionID: bytes([2, 3, 0, 0]), **metadata.location}
         return cls(directory, _packet(metadata, target.mark))
@@ -51,9 +47,7 @@ class Tags:
     @property
     def exif(self) -> bytes:
         """With the prefix that it has in a JPEG file."""
-        exif = Image.Exif()
-        exif.update(self.directory)
-        return exif.tobytes()
+        return b"Exif\0\0" + encode_tags(self.directory)
 
 
 def mark_of(path: Path) -> str | None:

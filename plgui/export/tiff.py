@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from isal import isal_zlib
 from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import IFDRational, ImageFileDirectory_v2
+from PIL.TiffImagePlugin import IFDRational
 from PIL.TiffTags import ASCII, BYTE, LONG, RATIONAL, SHORT, SIGNED_RATIONAL
 
 from plgui.develop.development import Development
 from plgui.export.tags import Tags
+from plgui.photo import exif
 from plgui.photo.srgb import XYZ_FROM_SRGB
 from plgui.runtime.arrays import Array
 
@@ -75,15 +76,10 @@ def _encoded(pixels: Array, tags: Tags, own: Mapping[int, Any]) -> Generator[flo
         Base.PlanarConfiguration: 1,
         Base.RowsPerStrip: rows,
         Base.StripByteCounts: tuple(map(len, strips)),
-        Base.StripOffsets: (0, *itertools.accumulate(map(len, strips[:-1]))),  # Pillow adds the directory's end.
+        Base.StripOffsets: (0, *itertools.accumulate(map(len, strips[:-1]))),
         Base.XMLPacket: tags.xmp,
     }
-    directory = ImageFileDirectory_v2(prefix=b"II")
-    for tag, value in {**tags.directory, **layout, **own}.items():
-        if tag in TYPES:
-            directory.tagtype[tag] = TYPES[tag]
-        directory[tag] = value
-    return [b"II*\0\x08\0\0\0", directory.tobytes(8), *strips]
+    return [exif.encode_tags({**tags.directory, **layout, **own}, {**exif.TYPES, **TYPES}), *strips]
 
 
 def _fractions(values: Array) -> tuple[IFDRational, ...]:

@@ -18,6 +18,8 @@ from PIL.ExifTags import GPS, IFD, Base
 from PIL.ImageFile import ImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
+from plgui.photo.exif import encode_tags
+
 MAIN_TAGS = Base.Make, Base.Model, Base.ImageDescription, Base.Artist, Base.Copyright
 EXIF_TAGS = (
     *(Base.ExposureTime, Base.FNumber, Base.ISOSpeedRatings, Base.ExposureBiasValue, Base.ExposureProgram),
@@ -58,17 +60,6 @@ IPTC_NUMBERS = {"subject": 25, "creator": 80, "rights": 116, "title": 5, "descri
 IPTC_UTF8 = b"\x1b%G"
 LONGEST_TAG, LONGEST_XMP = 4000, 16_000_000
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-class Text(str):
-    """A tag's bytes as Pillow reads them, to be written unchanged. Of a plain string it would keep only ASCII."""
-
-    @classmethod
-    def of(cls, text: str) -> Text:
-        return cls(text.encode().decode("latin-1"))
-
-    def encode(self, *_: str) -> bytes:
-        return super().encode("latin-1")
 
 
 @dataclass(frozen=True)
@@ -195,10 +186,8 @@ def _kept(directory: Mapping[int, Any], tags: Any, group: int | None) -> dict[in
     kept = {}
     for tag in map(int, tags):
         with leniently():
-            value, trial = directory[tag], Image.Exif()
-            value = Text(value.rstrip("\0 ")) if isinstance(value, str) else value
-            trial.update({group: {tag: value}} if group else {tag: value})
-            if value != "" and len(trial.tobytes()) < LONGEST_TAG:
+            value = stored.rstrip("\0 ") if isinstance(stored := directory[tag], str) else stored
+            if value != "" and len(encode_tags({group: {tag: value}} if group else {tag: value})) < LONGEST_TAG:
                 kept[tag] = value
     return kept
 

@@ -84,7 +84,7 @@ class Photo:
         return 1 if self.tile is None else 2 if len(self.tile) == 2 else 3
 
     @property
-    def grey_scale(self) -> int:
+    def grey_binning(self) -> int:
         """The least scale at which `grey_sums` works."""
         return min(self.cell, 2)
 

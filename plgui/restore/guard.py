@@ -9,7 +9,7 @@ import torch
 
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.judge import CELL, binning_for, considered, exhibit_of, glanced_at, opinion_of
+from plgui.restore.judge import CELL, binning_for, judge_input_of, predict, predict_mirrored, quick_judge_input
 from plgui.restore.solution import Solution
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
@@ -38,12 +38,12 @@ def harmed(
     left, top = (start // step * step for start in view[:2])
     view = Box(left, top, view.columns.stop - left, view.rows.stop - top).overlap(known)
     if reused:
-        exhibit = exhibit_of(photo, reused, view.within(known), 1)
+        judge_input = judge_input_of(photo, reused, view.within(known), 1)
     else:
-        exhibit = glanced_at(photo, shake, view, binning, device)
-    if opinion_of(exhibit).cells[0, 2].max() <= CERTAIN - WHIM:
+        judge_input = quick_judge_input(photo, shake, view, binning, device)
+    if predict(judge_input).cells[0, 2].max() <= CERTAIN - WHIM:
         return None
-    if (shares := shares_of(considered(exhibit).cells[0, 2].cpu().numpy())) is None:
+    if (shares := shares_of(predict_mirrored(judge_input).cells[0, 2].cpu().numpy())) is None:
         return None
     move = np.column_stack([np.eye(2), np.add(box.within(view)[:2], (1 - step) / 2)]) / step
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

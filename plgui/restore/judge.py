@@ -24,7 +24,7 @@ from plgui.shake.renderer import span
 
 CELL = 16
 """It answers once for each square of this many pixels a side."""
-PATCH, GLANCE_HALO = 160, 24
+PATCH, QUICK_HALO = 160, 24
 """The side of the patches that it is trained on, and how much around one the solver sees."""
 LONGEST = 52
 """The longest span of a kernel that it sees enough around. A longer one is judged on a binned photo."""
@@ -35,20 +35,20 @@ HEADROOM = 8.0
 INVISIBLE = (1.5 / 255) ** 2
 NOISE_LEFT = 0.4
 """The error of denoising alone, as a share of the residual's variance."""
-FACTS = 7
+CONDITIONS = 7
 MIRRORS = (), (2,), (3,), (2, 3)
 
 
-class Exhibit(NamedTuple):
+class JudgeInput(NamedTuple):
     """The judge's inputs."""
 
     planes: Tensor
     """(batch, 3, height, width) grey display values: the scene x, k * x, and the residual y - k * x."""
-    facts: Tensor
-    """(batch, FACTS): the noise, the kind of photo, and the kernel's span and uncertainty."""
+    conditioning: Tensor
+    """(batch, CONDITIONS): the noise, the kind of photo, and the kernel's span and uncertainty."""
 
 
-class Opinion(NamedTuple):
+class Prediction(NamedTuple):
     gain: Tensor
     """(batch,): in dB."""
     odds: Tensor
@@ -63,18 +63,18 @@ class Judge(nn.Module):
         self.head = nn.Conv2d(4, 24, 4, stride=2, padding=1, bias=False)
         self.fine = nn.Sequential(nn.Conv2d(24, 32, 3, stride=2, padding=1, bias=False), Block(32))
         self.down = nn.Conv2d(32, 64, 3, stride=2, padding=1, bias=False)
-        self.context = nn.Sequential(nn.Conv2d(2 + FACTS, 32, 1), nn.SiLU(), nn.Conv2d(32, 2 * 64, 1))
+        self.context = nn.Sequential(nn.Conv2d(2 + CONDITIONS, 32, 1), nn.SiLU(), nn.Conv2d(32, 2 * 64, 1))
         self.coarse = nn.Sequential(Block(64), nn.Conv2d(64, 96, 3, stride=2, padding=1, bias=False), Block(96))
         self.local = nn.Sequential(nn.Conv2d(96, 96, 1), nn.SiLU())
         self.tail = nn.Conv2d(96, 4, 3, padding=1, padding_mode="replicate")
-        self.whole = nn.Sequential(nn.Linear(3 * 96 + FACTS, 128), nn.SiLU(), nn.Linear(128, 2))
+        self.whole = nn.Sequential(nn.Linear(3 * 96 + CONDITIONS, 128), nn.SiLU(), nn.Linear(128, 2))
 
-    def forward(self, exhibit: Exhibit) -> Opinion:
-        planes = _in_whole_cells(exhibit.planes)
+    def forward(self, judge_input: JudgeInput) -> Prediction:
+        planes = _in_whole_cells(judge_input.planes)
         inputs, surroundings = _normalised(planes)
-        facts = exhibit.facts[..., None, None].expand(-1, -1, *surroundings.shape[-2:])
+        conditioning = judge_input.conditioning[..., None, None].expand(-1, -1, *surroundings.shape[-2:])
         with fast_precision(planes.device):
-            gains, biases = self.context(for_convolution(torch.cat([surroundings, facts], 1))).chunk(2, 1)
+            gains, biases = self.context(for_convolution(torch.cat([surroundings, conditioning], 1))).chunk(2, 1)
             # A ripple counts alike whichever its sign.
             features = self.fine(self.head(for_convolution(inputs)).abs())
             features = leaky_relu_(self.down(features) * (1 + gains) + biases, LEAK)
@@ -82,25 +82,25 @@ class Judge(nn.Module):
         gain, error, say, harm = self.tail(features).split(1, 1)
         flat = features.flatten(2)
         pooled = flat.mean(2), (flat * say.flatten(2).softmax(2)).sum(2), flat.amax(2) / 2
-        whole = 3 * self.whole(torch.cat([*pooled, exhibit.facts], 1))
-        return Opinion(whole[:, 0], whole[:, 1], torch.cat([3 * gain, 5 * error - 32, 2 * harm], 1))
+        whole = 3 * self.whole(torch.cat([*pooled, judge_input.conditioning], 1))
+        return Prediction(whole[:, 0], whole[:, 1], torch.cat([3 * gain, 5 * error - 32, 2 * harm], 1))
 
 
-def opinion_of(exhibit: Exhibit) -> Opinion:
-    return trained("judge", Judge, exhibit.planes.device)(exhibit)
+def predict(judge_input: JudgeInput) -> Prediction:
+    return trained("judge", Judge, judge_input.planes.device)(judge_input)
 
 
-def considered(exhibit: Exhibit) -> Opinion:
+def predict_mirrored(judge_input: JudgeInput) -> Prediction:
     """Of one picture: the mean over its mirror images, which averages out the network's whims."""
-    mirrored = torch.cat([_in_whole_cells(exhibit.planes).flip(axes) for axes in MIRRORS])
-    gain, odds, cells = opinion_of(Exhibit(mirrored, exhibit.facts.expand(len(MIRRORS), -1)))
+    mirrored = torch.cat([_in_whole_cells(judge_input.planes).flip(axes) for axes in MIRRORS])
+    gain, odds, cells = predict(JudgeInput(mirrored, judge_input.conditioning.expand(len(MIRRORS), -1)))
     cells = torch.cat([each.flip(axes) for each, axes in zip(cells.split(1), MIRRORS, strict=True)])
-    return Opinion(*(each.mean(0, True) for each in (gain, odds, cells)))
+    return Prediction(*(each.mean(0, True) for each in (gain, odds, cells)))
 
 
-def stake_of(exhibit: Exhibit) -> Tensor:
+def stake_of(judge_input: JudgeInput) -> Tensor:
     """(batch,): roughly the dB that would be lost if the photo were steady, and every change an error."""
-    sharp, blurred, residual = exhibit.planes.unbind(1)
+    sharp, blurred, residual = judge_input.planes.unbind(1)
     change, noise = (plane.square().mean((1, 2)) for plane in (sharp - blurred, residual))
     return 10 * (1 + change / (NOISE_LEFT * noise + INVISIBLE)).log10()
 
@@ -113,22 +113,22 @@ def binning_for(photo: Photo, shake: Shake, least: int = 1) -> int:
     return binning
 
 
-def glanced_at(photo: Photo, shake: Shake, box: Box, binning: int, device: torch.device) -> Exhibit:
+def quick_judge_input(photo: Photo, shake: Shake, box: Box, binning: int, device: torch.device) -> JudgeInput:
     """Solve a box of the photo just well enough for the judge."""
     if binning > 1:
-        window = box.grown(GLANCE_HALO * binning).overlap(photo.frame)
+        window = box.grown(QUICK_HALO * binning).overlap(photo.frame)
         photo, shake = photo.miniature(window, binning), shake.reduced(binning)
         left, top, width, height = (side // binning for side in box.within(window))
         box = Box(min(left, photo.frame.width - 1), min(top, photo.frame.height - 1), max(width, 1), max(height, 1))
-    solution = solve(photo, shake, box, device, UNADJUSTED, GLANCE_HALO)
-    return exhibit_of(photo, solution, solution.inner, binning)
+    solution = solve(photo, shake, box, device, UNADJUSTED, QUICK_HALO)
+    return judge_input_of(photo, solution, solution.inner, binning)
 
 
 def display_white(photo: Photo) -> float:
     return min(photo.clip, max(HEADROOM * photo.mean, 1.0 if photo.noise.processed else 1e-12))
 
 
-def exhibit_of(photo: Photo, solution: Solution, box: Box, binning: int) -> Exhibit:
+def judge_input_of(photo: Photo, solution: Solution, box: Box, binning: int) -> JudgeInput:
     """For a box of the solution's canvas. The photo is the one that was solved, after any `binning`."""
     observation, white = solution.observation, display_white(photo)
     scene, reblurred, counts, seen, clipped = (
@@ -138,17 +138,17 @@ def exhibit_of(photo: Photo, solution: Solution, box: Box, binning: int) -> Exhi
     unit, misses = solution.unit / white, (counts - reblurred) * seen
     misses = torch.maximum(misses, misses * (1 - clipped)).sum(1, keepdim=True) / seen.sum(1, keepdim=True).clamp(min=1)
     sharp, blurred = ((x * unit).clamp_(0, 1).mean(1, keepdim=True).add_(BLACK).sqrt_() for x in (scene, reblurred))
-    facts = (
+    conditioning = (
         math.log(photo.noise.photons * white) / 2 - 3,
         math.log(photo.mean_count + 0.1) / 2 - 2,
         photo.noise.processed,
         photo.samples.shape[2] - 1 - (photo.tile is not None),
-        2 * solution.doubt,
+        2 * solution.uncertainty,
         math.log(solution.span / 16),
         math.log(binning),
     )
     planes = torch.cat([sharp, blurred, (misses * (unit / 2) / blurred).clamp_(-1, 1)], 1)
-    return Exhibit(planes, planes.new_tensor([facts]).clamp_(-4, 4))
+    return JudgeInput(planes, planes.new_tensor([conditioning]).clamp_(-4, 4))
 
 
 def _in_whole_cells(planes: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ class Block(nn.Module):
         return result
 
 
-class Detour(nn.Module):
+class UNetLevel(nn.Module):
     """Adds what some layers make of the features at half the resolution."""
 
     def __init__(self, outer: int, inner: int, *layers: nn.Module) -> None:

@@ -75,7 +75,7 @@ class Observation:
         parts = zip(*(member.tensors for member in members), strict=True)
         return cls.of_tensors(map(torch.cat, parts), any(member.any_processed for member in members))
 
-    def rolled(self, shift: int) -> Self:
+    def shifted(self, shift: int) -> Self:
         """The same canvas, turned so that part of the gap lies above and to the left of the picture."""
         counts, seen, clipped = (plane.roll((shift, shift), (2, 3)) for plane in (self.counts, self.seen, self.clipped))
         return replace(self, counts=counts, seen=seen, clipped=clipped)

@@ -22,9 +22,9 @@ from plgui.shake.renderer import span
 
 LEAST_HALO = 28
 """Around a tile, besides a share of the kernel's span. Less is quicker, and lets seams show."""
-MOST_COUNT_IN_DOUBT = 170.0
+MOST_COUNT_IF_UNCERTAIN = 170.0
 """With an estimated kernel, a cleaner photo is treated as this noisy, or the kernel's errors show as ripples."""
-SLIGHT_DOUBT = 0.2
+SLIGHT_UNCERTAINTY = 0.2
 """Below this, that limit fades out."""
 LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas."""
@@ -39,7 +39,7 @@ class Solution:
     observation: Observation
     scene: Tensor
     transfer: Tensor
-    doubt: float
+    uncertainty: float
     span: int
     unit: float
     """The sensor value of one count."""
@@ -65,10 +65,10 @@ def solve(
     photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments, halo: int | None = None
 ) -> Solution:
     """By default with all the halo that the kernel needs. A caller that wants less gets the least work too."""
-    kernel, doubt, length = shake.kernel, shake.doubt * min(1, 2 - adjustments.strength), span(shake.kernel)
-    # Counted in units of `heat` photons, the samples seem that many times noisier.
-    heat = max(1.0, min(1, doubt / SLIGHT_DOUBT) * photo.mean_count / MOST_COUNT_IN_DOUBT)
-    heat *= adjustments.noise_reduction**2
+    kernel, uncertainty, length = shake.kernel, shake.uncertainty * min(1, 2 - adjustments.strength), span(shake.kernel)
+    # Counted in units of `inflation` photons, the samples seem that many times noisier.
+    inflation = max(1.0, min(1, uncertainty / SLIGHT_UNCERTAINTY) * photo.mean_count / MOST_COUNT_IF_UNCERTAIN)
+    inflation *= adjustments.noise_reduction**2
     thorough = halo is None and math.prod(photo.frame[2:]) <= SMALL
     halo = halo_for(shake) if halo is None else halo
     window = box.grown(halo).overlap(photo.frame)
@@ -84,17 +84,21 @@ def solve(
         counts, seen, clipped = (
             plane.flip(2, 3) if upside_down else plane for plane in sensor_counts(photo, window, device)
         )
-        read, typical, processed = photo.noise.read / heat, photo.mean_count / heat, photo.noise.processed
-        return Observation.of(counts / heat, seen, clipped, canvas, read=read, typical=typical, processed=processed)
+        read, typical, processed = photo.noise.read / inflation, photo.mean_count / inflation, photo.noise.processed
+        return Observation.of(
+            counts / inflation, seen, clipped, canvas, read=read, typical=typical, processed=processed
+        )
 
     observation = observed(False)
     if thorough:
         both, spectra = Observation.batch([observation, observed(True)]), torch.cat([spectrum, spectrum.conj()])
-        scene, turned = scenes(solver, both, spectra, torch.full_like(both.read, doubt)).split(1)
+        scene, turned = scenes(solver, both, spectra, torch.full_like(both.read, uncertainty)).split(1)
         scene = (scene + turned.flip(2, 3).roll((window.height, window.width), (2, 3))) / 2
     else:
-        scene = scenes(solver, observation, spectrum, torch.full_like(observation.read, doubt))
-    return Solution(observation, scene, spectrum, doubt, length, heat / photo.noise.photons, window, box.within(window))
+        scene = scenes(solver, observation, spectrum, torch.full_like(observation.read, uncertainty))
+    return Solution(
+        observation, scene, spectrum, uncertainty, length, inflation / photo.noise.photons, window, box.within(window)
+    )
 
 
 def halo_for(shake: Shake) -> int:

@@ -76,25 +76,25 @@ class Solver(nn.Module):
         self.refiners = nn.ModuleList(Refiner(colours, WIDTHS, levels_in) for levels_in in rounds)
         # For each round and each of its two Wiener steps: log strength, and log of the part that is flat in frequency.
         self.strengths = nn.Parameter(torch.tensor([[[0.5, -2.0], [2.5, -2.0]]] * len(rounds)))
-        # How each of those changes with the kernel, the doubt and the light.
+        # How each of those changes with the kernel, the uncertainty and the light.
         self.dial = nn.Linear(SUMMARY + 1, self.strengths.numel(), bias=False)
         # The same for the Wiener start.
         self.caution = nn.Linear(SUMMARY + 1, 2, bias=False)
         nn.init.zeros_(self.dial.weight)
         nn.init.zeros_(self.caution.weight)
 
-    def forward(self, observation: Observation, transfer: Tensor, doubt: Tensor) -> Tensor:
+    def forward(self, observation: Observation, transfer: Tensor, uncertainty: Tensor) -> Tensor:
         """The scene x in photons, on the observation's canvas.
 
-        `transfer` is the kernel's spectrum K, (batch, 1, H, W // 2 + 1). `doubt`, (batch, 1, 1, 1), runs from 0 for
-        an exact kernel to 1 for a rough estimate, which is deconvolved more carefully. With r = y - k * x:
+        `transfer` is the kernel's spectrum K, (batch, 1, H, W // 2 + 1). `uncertainty`, (batch, 1, 1, 1), runs from 0
+        for an exact kernel to 1 for a rough estimate, which is deconvolved more carefully. With r = y - k * x:
 
             d_j = ifft(conj(K) fft(r_j) / (|K|² + mu_j))     r_1 = r, and r_2 = r over its standard deviation
             c, g = UNet(x, d_1, d_2)
             x  += scale · c + g · (plain picture - x)
         """
-        filters, adjoint = self._filters(observation, transfer, doubt), transfer.conj().resolve_conj()
-        scene, features, backdrop = self._start(observation.rolled(INSET), filters.start)
+        filters, adjoint = self._filters(observation, transfer, uncertainty), transfer.conj().resolve_conj()
+        scene, features, backdrop = self._start(observation.shifted(INSET), filters.start)
         for refiner, responses in zip(self.refiners, filters.steps, strict=True):
             inputs, scale = _inputs(scene, transfer, (adjoint * response for response in responses), backdrop)
             with fast_precision(transfer.device):
@@ -103,7 +103,7 @@ class Solver(nn.Module):
             del inputs, scale, change
         return scene.roll((-INSET, -INSET), (2, 3))
 
-    def _filters(self, observation: Observation, transfer: Tensor, doubt: Tensor) -> Filters:
+    def _filters(self, observation: Observation, transfer: Tensor, uncertainty: Tensor) -> Filters:
         check_in()
         shape, processed = observation.counts.shape[-2:], observation.processed
         gain, roughness = power(transfer), laplacian(shape, transfer.device)
@@ -113,8 +113,8 @@ class Solver(nn.Module):
         first = (10 * noise_to_signal + 0.02 + 0.03 * (1 - density)) * roughness
         footprint = around_origin(irfft2(gain / (gain + first + 1e-8) + 0j, s=shape), FOOTPRINT).flatten(1)
         peak = footprint.amax(1, keepdim=True)
-        facts = [fact.flatten(1) for fact in (peak.log() / 3 + 1, 2 * doubt, density, processed)]
-        summary = self.summary(torch.cat([footprint / peak, *facts], 1))
+        conditioning = [condition.flatten(1) for condition in (peak.log() / 3 + 1, 2 * uncertainty, density, processed)]
+        summary = self.summary(torch.cat([footprint / peak, *conditioning], 1))
         setting = torch.cat([summary, noise_to_signal.log().flatten(1) / 3 + 1], 1)
 
         def step(strength: Tensor, flat: Tensor) -> Tensor:
@@ -124,7 +124,7 @@ class Solver(nn.Module):
         turns = 2 * self.dial(setting).T.unflatten(0, self.strengths.shape)
         strengths = (self.strengths[..., None] + turns).exp()[..., None, None, None]
         steep, flat = (2 * self.caution(setting)).clamp(-4, 5).exp().T[..., None, None, None]
-        flat = flat * (0.003 * doubt + 0.01 * processed * doubt)
+        flat = flat * (0.003 * uncertainty + 0.01 * processed * uncertainty)
         start = transfer.conj() * ((1 + flat) / (gain + steep * first + flat + 1e-8))
         return Filters(summary, start, [[step(*pair) for pair in pairs] for pairs in strengths])
 

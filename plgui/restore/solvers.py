@@ -1,4 +1,4 @@
-"""The trained solvers, by name. Each takes an observation, a kernel's spectrum and a doubt, and returns the scene."""
+"""The trained solvers, by name. Each makes the scene from an observation, a kernel's spectrum and its uncertainty."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 import torch
 from torch import Tensor, nn
 
-from plgui.restore.fionet import FioNet
+from plgui.papers.restore.fionet import FioNet
+from plgui.papers.restore.phdnet import PhdNet
 from plgui.restore.observation import Observation
-from plgui.restore.phdnet import PhdNet
 from plgui.restore.solver import SCOUT_ROUNDS, Solver
 from plgui.runtime.graphs import replayed
 from plgui.runtime.parallel import side_by_side, workers_for
@@ -27,12 +27,14 @@ def solver_named(name: str, colours: int, device: torch.device) -> nn.Module:
     return trained("solver-grey" if colours == 1 else "solver-colour", Solver, device, colours)
 
 
-def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, doubt: Tensor, often: bool = False) -> Tensor:
-    """The solver's answer for a batch, with one kernel and doubt for each. A CPU gives each member a core.
+def scenes(
+    solver: nn.Module, observation: Observation, transfer: Tensor, uncertainty: Tensor, often: bool = False
+) -> Tensor:
+    """The solver's answer for a batch, with one kernel and uncertainty for each. A CPU gives each member a core.
 
     What is solved `often` at one small size is worth a graph on CUDA. A tile's would hold too much memory.
     """
-    tensors = transfer, doubt, *observation.tensors
+    tensors = transfer, uncertainty, *observation.tensors
     solving = (
         _graphed(solver, observation.any_processed) if often else partial(_solved, solver, observation.any_processed)
     )
@@ -42,8 +44,10 @@ def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, doubt:
     return torch.cat(side_by_side(lambda member: solving(*member), members))
 
 
-def _solved(solver: nn.Module, any_processed: bool, transfer: Tensor, doubt: Tensor, *observation: Tensor) -> Tensor:
-    return solver(Observation.of_tensors(observation, any_processed), transfer, doubt)
+def _solved(
+    solver: nn.Module, any_processed: bool, transfer: Tensor, uncertainty: Tensor, *observation: Tensor
+) -> Tensor:
+    return solver(Observation.of_tensors(observation, any_processed), transfer, uncertainty)
 
 
 @lru_cache(8)

@@ -111,7 +111,7 @@ def _restored(
     if shake.kernel.size == 1:
         return Restored(denoised(box, halo), None)
     # An exact kernel is wholly trusted, and the judge knows only the default solver's mistakes.
-    watch = min(1, 2 - adjustments.strength) * (shake.doubt > 0 and adjustments.solver == "default")
+    watch = min(1, 2 - adjustments.strength) * (shake.uncertainty > 0 and adjustments.solver == "default")
     scene = share = None
     for part, local, weights in cells(shake, box, photo.frame):
         solution = solve(photo, local, part, device, adjustments, halo)

@@ -1,7 +1,8 @@
 """Explaining errors, and keeping the details of unexpected ones in a file."""
 
-import time
-import traceback
+import logging
+from contextlib import closing
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from plgui.runtime.errors import PlguiError, is_out_of_memory
@@ -9,7 +10,7 @@ from plgui.runtime.files import data_folder
 from plgui.runtime.version import versions
 
 MOST_BYTES = 1_000_000
-"""A longer log is started afresh."""
+"""A longer log is set aside, in place of the one before it."""
 
 
 def log_file() -> Path:
@@ -31,10 +32,17 @@ def logged(error: BaseException) -> str:
     path = log_file()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        mode = "w" if path.exists() and path.stat().st_size > MOST_BYTES else "a"
-        with path.open(mode, encoding="utf-8", errors="backslashreplace") as file:
-            print(time.strftime("%Y-%m-%d %H:%M:%S"), versions(), sep="\n", file=file)
-            print(*traceback.format_exception(error), sep="", file=file)
+        with closing(_Handler(path, "a", MOST_BYTES, 1, "utf-8", errors="backslashreplace")) as handler:
+            handler.setFormatter(logging.Formatter("%(asctime)s\n%(message)s"))
+            handler.emit(
+                logging.makeLogRecord({"msg": versions(), "exc_info": (type(error), error, error.__traceback__)})
+            )
     except OSError as failure:
         return f"The details could not be written to {path}: {failure.strerror}."
     return f"The details are in {path}"
+
+
+class _Handler(RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """By default a failure to write is only printed."""
+        raise

@@ -52,7 +52,7 @@ def redrawn(shake: Shake, points: Array, angles: Array | None, thickness: float)
             kernel = (after + (1 - moved / TUNING_OUTLASTS) * (tuned - before)).clip(0)
             kernel[kernel < FAINTEST * kernel.max()] = 0
             new = replace(new, kernel=kernel / kernel.sum())
-    return replace(new, doubt=shake.doubt)
+    return replace(new, uncertainty=shake.uncertainty)
 
 
 def with_thickness(shake: Shake, thickness: float) -> Shake:

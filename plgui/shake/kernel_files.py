@@ -13,7 +13,7 @@ lazy import imagecodecs
 from plgui.runtime.arrays import Array
 from plgui.runtime.errors import PlguiError
 from plgui.runtime.files import write_file
-from plgui.shake.model import ESTIMATE_DOUBT, MAX_KERNEL_SIDE, Shake, checked_kernel
+from plgui.shake.model import ESTIMATE_UNCERTAINTY, MAX_KERNEL_SIDE, Shake, checked_kernel
 from plgui.shake.streaks import has_background, isolated
 
 SUFFIXES = (".npy", ".png")
@@ -35,7 +35,7 @@ def read_kernel(path: Path) -> Shake:
             return Shake(kernel)
         # A crop from a picture file has that file's tone curve.
         light = np.asarray(stored, np.float32)
-        return Shake(checked_kernel(isolated(light**GAMMA if picture else light)), doubt=ESTIMATE_DOUBT)
+        return Shake(checked_kernel(isolated(light**GAMMA if picture else light)), uncertainty=ESTIMATE_UNCERTAINTY)
     except PlguiError as error:
         raise PlguiError(f"Cannot use {path}. {error}") from error
     except (

@@ -17,7 +17,7 @@ MAX_REACH = MAX_KERNEL_SIDE // 2 - MARGIN
 THINNEST, THICKEST = 0.4, 4.0
 MOST_ANGLE = 10
 
-ESTIMATE_DOUBT = 0.5
+ESTIMATE_UNCERTAINTY = 0.5
 """Of a path that no search has finished. Less leaves ripples where it is wrong; more leaves the picture soft."""
 
 
@@ -27,7 +27,7 @@ class Shake:
     """float32 with odd sides, summing to 1, with its origin at the middle pixel."""
     key_points: Array | None = None
     """The trajectory that the kernel was drawn from, if there is one. Fine-tuning changes only the kernel."""
-    doubt: float = 0.0
+    uncertainty: float = 0.0
     """From 0 for an exact kernel to 1 for a rough one, which is deconvolved more carefully."""
     angles: Array | None = None
     """The roll: each key point's clockwise angle in degrees. The others then describe the frame's middle."""
@@ -44,7 +44,12 @@ class Shake:
         angles = np.zeros(len(key_points), np.float32) if angles is None else np.asarray(angles, np.float32)
         uneven = lens or np.ptp(angles) > 0
         return cls(
-            kernel_of(key_points, thickness), key_points, ESTIMATE_DOUBT, angles if uneven else None, thickness, lens
+            kernel_of(key_points, thickness),
+            key_points,
+            ESTIMATE_UNCERTAINTY,
+            angles if uneven else None,
+            thickness,
+            lens,
         )
 
     def at(self, offset: complex) -> Shake:

@@ -30,7 +30,7 @@ class Capture:
 
     observation: Observation
     transfer: Tensor
-    doubt: Tensor
+    uncertainty: Tensor
     scene: Tensor
     """The truth, in photons."""
     clip: Tensor
@@ -42,11 +42,11 @@ class Capture:
         return cls(Observation.batch(observations).to(device), *(torch.cat(parts).to(device) for parts in tensors))
 
     def at_most(self, count: float) -> Capture:
-        """Counted in larger units if its typical count is higher, as a photo is whose kernel is in doubt."""
+        """Counted in larger units if its typical count is higher, as a photo is whose kernel is uncertain."""
         old = self.observation
-        heat = (old.typical / count).clamp(min=1)
-        new = replace(old, counts=old.counts / heat, read=old.read / heat, typical=old.typical / heat)
-        return replace(self, observation=new, scene=self.scene / heat, clip=self.clip / heat)
+        inflation = (old.typical / count).clamp(min=1)
+        new = replace(old, counts=old.counts / inflation, read=old.read / inflation, typical=old.typical / inflation)
+        return replace(self, observation=new, scene=self.scene / inflation, clip=self.clip / inflation)
 
 
 class Blur(NamedTuple):
@@ -55,28 +55,36 @@ class Blur(NamedTuple):
     """What reaches the sensor."""
     given: Array
     """The kernel that the solver is told."""
-    doubt: float
+    uncertainty: float
 
 
 Blurring = Callable[[np.random.Generator, Array, float], Blur]
 
 
-def random_shake(rng: np.random.Generator, scene: Array, doubted: float) -> Blur:
-    """`doubted` is the share of paths that the solver is given wrong."""
+def random_shake(rng: np.random.Generator, scene: Array, wrong_share: float) -> Blur:
+    """`wrong_share` is the share of paths that the solver is given wrong."""
     if rng.random() < 0.1:
         return Blur(scene, scene, np.ones((1, 1), np.float32), 0.0)
     points = random_path(rng, log_uniform(rng, 7, 36) if rng.random() < 0.6 else log_uniform(rng, 1, 130))
     thickness = rng.uniform(0.38, 0.8) if rng.random() < 0.85 else rng.uniform(0.8, 2)
-    real, doubt = kernel_of(points, thickness), rng.random() * (rng.random() < doubted)
-    return Blur(scene, blurred(scene, real), with_slips(rng, points, thickness, doubt) if doubt else real, doubt)
+    real, uncertainty = kernel_of(points, thickness), rng.random() * (rng.random() < wrong_share)
+    return Blur(
+        scene,
+        blurred(scene, real),
+        with_slips(rng, points, thickness, uncertainty) if uncertainty else real,
+        uncertainty,
+    )
 
 
-def with_slips(rng: np.random.Generator, points: Array, thickness: float, doubt: float) -> Array:
+def with_slips(rng: np.random.Generator, points: Array, thickness: float, uncertainty: float) -> Array:
     """A search errs in each key point, most at the ends, and in the path's length. Now and then it errs badly."""
-    fault, points = doubt * np.exp(rng.normal(-0.2, 0.5)), trajectory.resampled(points, trajectory.KEY_POINTS)
+    fault, points = uncertainty * np.exp(rng.normal(-0.2, 0.5)), trajectory.resampled(points, trajectory.KEY_POINTS)
     slip = rng.normal(0, fault * (0.6 + 0.04 * trajectory.extent(points)), points.shape)
     slip[[0, -1]] *= 2
-    stretch, softness = np.exp(fault * rng.normal(0, 0.12)), thickness * np.exp(doubt**0.5 * rng.normal(-0.05, 0.25))
+    stretch, softness = (
+        np.exp(fault * rng.normal(0, 0.12)),
+        thickness * np.exp(uncertainty**0.5 * rng.normal(-0.05, 0.25)),
+    )
     return kernel_of(stretch * points + slip, max(softness, 0.38))
 
 
@@ -109,7 +117,7 @@ def random_capture(
     photons = mean_count / max(float(scene.clip(max=white).mean()), 0.004 if night else 0.02)
     # The rest of the photo, which sets the Wiener strengths, may be much brighter or darker than this patch.
     typical = mean_count * np.exp(rng.normal(0, 1.0 if night else 0.7))
-    scene, light, given, doubt = blur(rng, scene, 0.75 if processed and colours == 3 else 0.45)
+    scene, light, given, uncertainty = blur(rng, scene, 0.75 if processed and colours == 3 else 0.45)
 
     # On some axes the frame ends inside the patch.
     height, width = (size - int(rng.integers(12, 37)) * (rng.random() < 0.25) for _ in range(2))
@@ -135,9 +143,11 @@ def random_capture(
         typical=typical * error,
         processed=processed,
     )
-    doubts, clips = (torch.full((1, 1, 1, 1), value) for value in (doubt, min(white, 1e3) * photons * error))
+    uncertainties, clips = (
+        torch.full((1, 1, 1, 1), value) for value in (uncertainty, min(white, 1e3) * photons * error)
+    )
     spectrum = transfer(torch.from_numpy(given)[None, None], (size, size))
-    return Capture(observation, spectrum, doubts, as_planes(scene * photons * error), clips)
+    return Capture(observation, spectrum, uncertainties, as_planes(scene * photons * error), clips)
 
 
 def random_batch(

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from plgui.estimate.corrector import Corrector, clues_for
-from plgui.estimate.drawing import aligned, drawings
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.proposer import SIZE, half_turned
+from plgui.estimate.initial.corrector import Corrector, input_planes
+from plgui.estimate.initial.estimates import aligned, propose_kernels
+from plgui.estimate.initial.proposer import SIZE, half_turned
+from plgui.estimate.patch import Patch
 from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
 from plgui.shake import trajectory
@@ -48,20 +48,20 @@ class CorrectorRecipe:
 
     @torch.no_grad()
     def _episode(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Iterator[Tensor]:
-        """Each lesson is the four true kernels, then the clues."""
+        """Each lesson is the four true kernels, then the inputs."""
         episode = new_episode(rng, self.photographs, int(rng.choice(SIDES)))
         while not MOVED < trajectory.extent(episode.path) < SIZE - 1:
             episode = new_episode(rng, self.photographs, int(rng.choice(SIDES)))
-        evidence = Evidence.of(episode.photo, episode.photo.frame, 1, device)
-        *_, (drawing, _) = drawings(evidence, torch.tensor(episode.kernel, device=device)[None], rounds=3)
-        kernel = drawing = half_turned(drawing) if rng.random() < 0.1 else drawing
+        patch = Patch.of(episode.photo, episode.photo.frame, 1, device)
+        *_, (estimate, _) = propose_kernels(patch, torch.tensor(episode.kernel, device=device)[None], rounds=3)
+        kernel = estimate = half_turned(estimate) if rng.random() < 0.1 else estimate
         for _ in range(rng.integers(2, 6)):
             if rng.random() < 0.2:  # As the search over key points leaves it.
                 line = torch.tensor(render(traced(kernel[0].cpu().numpy()), SIZE, np), device=device)
                 kernel = aligned(line[None], kernel, either_way=False)
-            clues = clues_for(evidence, kernel, drawing, int(rng.integers(1 << 30)))
-            yield torch.cat([torch.tensor(episode.truths(), device=device), clues[0]])
-            kernel = model(clues).exp()
+            inputs = input_planes(patch, kernel, estimate, int(rng.integers(1 << 30)))
+            yield torch.cat([torch.tensor(episode.truths(), device=device), inputs[0]])
+            kernel = model(inputs).exp()
 
 
 def _turned(rng: np.random.Generator, lesson: Tensor) -> Tensor:

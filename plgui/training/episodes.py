@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.gradients import Gradients, differences
-from plgui.estimate.proposer import SIZE, Proposer, blob, half_turned, recentred
+from plgui.estimate.initial.gradients import Gradients, differences
+from plgui.estimate.initial.proposer import SIZE, Proposer, blob, half_turned, recentred
+from plgui.estimate.patch import Patch
 from plgui.photo.model import Photo
 from plgui.photo.noise import Noise
 from plgui.photo.orientation import Orientation
@@ -38,7 +38,7 @@ NIGHTS = 0.3
 STILL, MOVED = 2.0, 5.0
 """Extents at which a picture counts as wholly sharp and as wholly shaken."""
 HALF_TURN_TOLL = 0.25
-"""Nats for a drawing that is the wrong way round. The search tries both, and a blend of the two is of no use."""
+"""Nats for an estimate that is the wrong way round. The search tries both, and a blend of the two is of no use."""
 SHIFT_TOLL = 0.06
 """Nats for each squared pixel of shift. Were shifts free, a bright dot would fit any path's brightest knot."""
 
@@ -50,7 +50,7 @@ class Episode:
     path: Array
     thickness: float
     kernel: Array
-    """The network's last drawing."""
+    """The network's last estimate."""
     rounds_left: int
 
     def turned(self, turn: Orientation) -> Episode:
@@ -84,16 +84,16 @@ class ProposerRecipe:
         side, count = BATCHES[rng.integers(len(BATCHES))]
         slots = [(side, int(index)) for index in rng.choice(POOL, count, replace=False)]
         batch = [self._next_round(rng, slot) for slot in slots]
-        gradients = Gradients.batch([Gradients.of(Evidence.of(e.photo, e.photo.frame, 1, device)) for e in batch])
-        logarithms, odds, sketch = model(gradients, stacked(episode.kernel for episode in batch))
-        for slot, episode, drawing in zip(slots, batch, recentred(logarithms.detach().exp()), strict=True):
-            kernel = half_turned(drawing) if rng.random() < 0.05 else drawing
+        gradients = Gradients.batch([Gradients.of(Patch.of(e.photo, e.photo.frame, 1, device)) for e in batch])
+        logarithms, odds, edge_map = model(gradients, stacked(episode.kernel for episode in batch))
+        for slot, episode, estimate in zip(slots, batch, recentred(logarithms.detach().exp()), strict=True):
+            kernel = half_turned(estimate) if rng.random() < 0.05 else estimate
             self.pool[slot] = replace(episode, kernel=kernel.cpu().numpy(), rounds_left=episode.rounds_left - 1)
 
         # Asking one sketch to resemble the sharp scene gives a lesson at every pixel, and not just one a picture.
         edges = rfft2(differences(stacked(episode.sharp for episode in batch)[:, None]) * gradients.weight)
-        lengths = (4 * power(sketch).sum((1, 2, 3)) * power(edges).sum((1, 2, 3)) + 1).sqrt() / side**2
-        likeness = small_inverse((sketch * edges.conj()).sum(1), (side, side), 9).amax((1, 2)) / lengths
+        lengths = (4 * power(edge_map).sum((1, 2, 3)) * power(edges).sum((1, 2, 3)) + 1).sqrt() / side**2
+        likeness = small_inverse((edge_map * edges.conj()).sum(1), (side, side), 9).amax((1, 2)) / lengths
         moved = stacked(np.interp(trajectory.extent(episode.path), (STILL, MOVED), (0, 1)) for episode in batch)
         error = divergence(logarithms, stacked(episode.truths() for episode in batch))
         # A path that is too long to draw only teaches that the picture is shaken.

@@ -27,7 +27,7 @@ def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
     whole = errors.mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
     local = (avg_pool2d(errors, 12) / shares.clamp(min=0.01) + 1e-4) ** 0.3
     local = ((local * shares).sum((1, 2, 3)) / shares.sum((1, 2, 3))) ** (1 / 0.3)
-    share = torch.maximum(0.85 * capture.observation.processed, 0.6 * capture.doubt).flatten()
+    share = torch.maximum(0.85 * capture.observation.processed, 0.6 * capture.uncertainty).flatten()
     return whole ** (1 - share) * local**share
 
 

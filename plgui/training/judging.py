@@ -13,7 +13,17 @@ from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, sm
 from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo, block_means
 from plgui.photo.orientation import Box
-from plgui.restore.judge import CELL, GLANCE_HALO, INVISIBLE, LONGEST, PATCH, Exhibit, Judge, display_white, exhibit_of
+from plgui.restore.judge import (
+    CELL,
+    INVISIBLE,
+    LONGEST,
+    PATCH,
+    QUICK_HALO,
+    Judge,
+    JudgeInput,
+    display_white,
+    judge_input_of,
+)
 from plgui.restore.solution import solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
@@ -43,7 +53,7 @@ class Lesson(NamedTuple):
     """One photo. The first of each is for denoising alone, and the others for its candidates."""
 
     planes: Tensor
-    facts: Tensor
+    conditioning: Tensor
     errors: Tensor
     """(1 + candidates, 1, PATCH / BLOCK, PATCH / BLOCK)"""
     shaken: float
@@ -67,8 +77,10 @@ class JudgeRecipe:
         side, chosen = int(rng.choice([96, 128, PATCH], p=[0.25, 0.6, 0.15])), list[tuple[Tensor, ...]]()
         while sum(len(parts[0]) for parts in chosen) < BATCH:
             chosen.append(_cropped(rng, self.lessons[rng.integers(len(self.lessons))], side, len(chosen)))
-        planes, facts, errors, denoised, shaken, scene = (torch.cat(p).to(device) for p in zip(*chosen, strict=True))
-        gain, odds, cells = model(Exhibit(planes, facts))
+        planes, conditioning, errors, denoised, shaken, scene = (
+            torch.cat(p).to(device) for p in zip(*chosen, strict=True)
+        )
+        gain, odds, cells = model(JudgeInput(planes, conditioning))
 
         truth = gains_of(errors.mean((1, 2, 3)), denoised.mean((1, 2, 3)))
         miss = _eased(gain) - _eased(truth)
@@ -102,8 +114,8 @@ def new_lesson(rng: np.random.Generator, photographs: Sequence[Array], device: t
     if binning == 1 and rng.random() < 0.4:
         extent = log_uniform(rng, 3, 25) if rng.random() < 0.85 else rng.uniform(1, 2.5) * longest
     extent *= rng.random() > STEADY_SHARE
-    situation = random_situation(rng, photographs, (PATCH + 2 * GLANCE_HALO) * binning, extent, sensor)
-    whole, box = situation.photo, Box(GLANCE_HALO, GLANCE_HALO, PATCH, PATCH)
+    situation = random_situation(rng, photographs, (PATCH + 2 * QUICK_HALO) * binning, extent, sensor)
+    whole, box = situation.photo, Box(QUICK_HALO, QUICK_HALO, PATCH, PATCH)
     photo = whole if binning == 1 else whole.miniature(whole.frame, binning)
     truth = _shown(photo, block_means(situation.truth, binning))
     lost: Array | float = 0
@@ -114,16 +126,16 @@ def new_lesson(rng: np.random.Generator, photographs: Sequence[Array], device: t
 
     exhibits, errors = [], []
     # At the frame's edge, or a tile's, the solver sees little or nothing around the patch.
-    halo = GLANCE_HALO if rng.random() > EDGES else int(rng.choice([0, 8]))
+    halo = QUICK_HALO if rng.random() > EDGES else int(rng.choice([0, 8]))
     for shake in [STEADY, *candidates_for(rng, situation, binning, longest, device)]:
         solution = solve(photo, shake.reduced(binning), box, device, UNADJUSTED, halo)
-        exhibits.append(exhibit_of(photo, solution, solution.inner, binning))
+        exhibits.append(judge_input_of(photo, solution, solution.inner, binning))
         scene = _shown(photo, (solution.cut(solution.scene) * solution.unit).permute(1, 2, 0).cpu().numpy())
         errors.append(block_means(_aligned_errors(scene, truth) + lost, BLOCK)[None, ..., 0])
-    planes, facts = (torch.cat(parts).cpu() for parts in zip(*exhibits, strict=True))
+    planes, conditioning = (torch.cat(parts).cpu() for parts in zip(*exhibits, strict=True))
     moved = 0 if situation.path is None else np.interp(trajectory.extent(situation.path), (2, 5), (0, 1))
     shaken = moved * np.interp(situation.followed, (0.05, 0.25), (1, 0))
-    return Lesson(planes.half(), facts, torch.tensor(np.array(errors)), float(shaken))
+    return Lesson(planes.half(), conditioning, torch.tensor(np.array(errors)), float(shaken))
 
 
 def _cropped(rng: np.random.Generator, lesson: Lesson, side: int, number: int) -> tuple[Tensor, ...]:
@@ -142,7 +154,14 @@ def _cropped(rng: np.random.Generator, lesson: Lesson, side: int, number: int) -
         errors[1:] = errors[1:].lerp(errors[others], torch.from_numpy(block_means(mask, BLOCK)[..., 0]))
     first = int(rng.random() < 0.7)  # Denoising alone teaches only whether the photo is shaken.
     shaken, numbers = (torch.full((len(planes) - first,), float(value)) for value in (lesson.shaken, number))
-    return planes[first:], lesson.facts[first:], errors[first:], errors[:1].expand_as(errors[first:]), shaken, numbers
+    return (
+        planes[first:],
+        lesson.conditioning[first:],
+        errors[first:],
+        errors[:1].expand_as(errors[first:]),
+        shaken,
+        numbers,
+    )
 
 
 def _eased(gains: Tensor) -> Tensor:
@@ -159,7 +178,7 @@ def _shown(photo: Photo, values: Array) -> Array:
 
 def _aligned_errors(scene: Array, truth: Array) -> Array:
     """(PATCH, PATCH, 1): squared errors at the best shift, which no picture can tell. The truth includes the halo."""
-    rim = GLANCE_HALO - MOST_SHIFT
+    rim = QUICK_HALO - MOST_SHIFT
     costs = cv2.matchTemplate(truth[rim:-rim, rim:-rim].mean(2), scene.mean(2), cv2.TM_SQDIFF)
     corner = np.array(np.unravel_index(costs.argmin(), costs.shape)[::-1], float) + rim
 

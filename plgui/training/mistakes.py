@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from plgui.estimate import proposer
-from plgui.estimate.drawing import corrected, drawings
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.lamps import common_streak
-from plgui.estimate.level import Level, Trail
+from plgui.estimate.initial import proposer
+from plgui.estimate.initial.estimates import correct_kernel, propose_kernels
+from plgui.estimate.initial.lamps import common_streak
+from plgui.estimate.level import Level, PathCandidate
+from plgui.estimate.patch import Patch
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.decoders import exact_kernels
@@ -50,8 +50,8 @@ def candidates_for(
 
     def shake(path: Array) -> Shake:
         thickness = rng.choice([situation.thickness, 0.6, log_uniform(rng, 0.7, 2.2)], p=[0.35, 0.53, 0.12])
-        doubt = rng.choice([0, 0.5, rng.uniform(0.05, 0.5), rng.uniform(0.3, 1)], p=[0.35, 0.25, 0.3, 0.1])
-        return replace(Shake.along(path.astype(np.float32), thickness=float(thickness)), doubt=float(doubt))
+        uncertainty = rng.choice([0, 0.5, rng.uniform(0.05, 0.5), rng.uniform(0.3, 1)], p=[0.35, 0.25, 0.3, 0.1])
+        return replace(Shake.along(path.astype(np.float32), thickness=float(thickness)), uncertainty=float(uncertainty))
 
     return [shake(path) for path in paths]
 
@@ -59,19 +59,21 @@ def candidates_for(
 def _searched(rng: np.random.Generator, situation: Situation, binning: int, device: torch.device) -> Iterator[Array]:
     """The stages of a short search."""
     photo, length = situation.photo, 0 if situation.path is None else trajectory.extent(situation.path)
-    scale = max(binning, photo.grey_scale) * (2 if length > 34 * max(binning, photo.grey_scale) else 1)
-    evidence = Evidence.of(photo, photo.frame, scale, device)
-    streak = common_streak(evidence, proposer.SIZE) if rng.random() < 0.6 else None
+    scale = max(binning, photo.grey_binning) * (2 if length > 34 * max(binning, photo.grey_binning) else 1)
+    patch = Patch.of(photo, photo.frame, scale, device)
+    streak = common_streak(patch, proposer.SIZE) if rng.random() < 0.6 else None
     start = proposer.blob(device) if streak is None else torch.tensor(streak, device=device)[None]
-    *_, (drawing, _) = drawings(evidence, start, 3)
+    *_, (estimate, _) = propose_kernels(patch, start, 3)
     if rng.random() < CORRECTED:
-        *_, drawing = corrected(evidence, drawing, 2)
-    path = scale * traced(drawing[0].cpu().numpy(), int(rng.choice([8, 12])))
+        *_, estimate = correct_kernel(patch, estimate, 2)
+    path = scale * traced(estimate[0].cpu().numpy(), int(rng.choice([8, 12])))
     yield path
     if situation.path is not None and rng.random() < 0.5:
         yield -path
     if rng.random() < OPTIMISED:
-        steps = Level([evidence.wary()], exact_kernels).descend(Trail(path, path, log_uniform(rng, 0.05, 2.5)), 3, 0)
+        steps = Level([patch.without_glare()], exact_kernels).descend(
+            PathCandidate(path, path, log_uniform(rng, 0.05, 2.5)), 3, 0
+        )
         yield deque(steps, maxlen=1)[0]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from plgui.restore.resunet import WIDTH
+from plgui.papers.restore.resunet import WIDTH
 from plgui.restore.solver import Solver
 from plgui.restore.solvers import UNROLLED
 from plgui.runtime.arrays import Array
@@ -44,7 +44,7 @@ class SolverRecipe:
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
         capture = Capture.batch(random_batch(rng, self.photographs, self.colours), device)
-        return solver_loss(model(capture.observation, capture.transfer, capture.doubt), capture)
+        return solver_loss(model(capture.observation, capture.transfer, capture.uncertainty), capture)
 
 
 @dataclass(frozen=True)

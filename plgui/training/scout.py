@@ -36,10 +36,10 @@ class ScoutRecipe:
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> Tensor:
         capture = Capture.batch(random_batch(rng, self.photographs, 1, _mostly_wrong), device).at_most(BRIGHTEST)
-        inputs = capture.observation, capture.transfer, capture.doubt
+        inputs = capture.observation, capture.transfer, capture.uncertainty
         return solver_loss(model(*inputs), replace(capture, scene=solver_named("default", 1, device)(*inputs)))
 
 
 def _mostly_wrong(rng: np.random.Generator, scene: Array, _: float) -> Blur:
-    """A search never tells the solver to doubt."""
-    return random_shake(rng, scene, WRONG_KERNELS)._replace(doubt=0.0)
+    """A search never tells the solver of any uncertainty."""
+    return random_shake(rng, scene, WRONG_KERNELS)._replace(uncertainty=0.0)

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from plgui.papers.restore.unrolled import MEAN, MOST_PHOTONS, UnrolledSolver
 from plgui.photo.mosaic import BAYER, X_TRANS, seen_map
 from plgui.restore.observation import Observation
-from plgui.restore.unrolled import MEAN, MOST_PHOTONS, UnrolledSolver
 from plgui.runtime.arrays import Array
 from plgui.runtime.weights import channels_last
 from plgui.shake.convolution import transfer
@@ -35,7 +35,7 @@ class UnrolledRecipe:
 
     def loss(self, model: nn.Module, rng: np.random.Generator, device: torch.device) -> torch.Tensor:
         capture = Capture.batch([self._capture(rng) for _ in range(BATCH)], device)
-        scene = model(capture.observation, capture.transfer, capture.doubt)
+        scene = model(capture.observation, capture.transfer, capture.uncertainty)
         errors = (scene - capture.scene).abs().mean((1, 2, 3)) / capture.scene.mean((1, 2, 3))
         # The root keeps the darkest and busiest patches from drowning the rest in so small a batch.
         return (errors + 0.005).sqrt().mean()

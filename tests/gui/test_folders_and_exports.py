@@ -18,9 +18,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from skimage import data
 
-from plgui.estimate import published
 from plgui.estimate.method import Method
 from plgui.gui.export_dialog import ExportDialog
+from plgui.papers.estimate import published
 from plgui.restore import fallback
 
 

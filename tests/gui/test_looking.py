@@ -91,7 +91,7 @@ def test_a_zoomed_out_view_is_averaged(qtbot, window, tmp_path):
         window.files.open(tmp_path / "flat.dng")
     press(window, "Esc", "2", "Esc")
     frames = window.session.preview
-    qtbot.waitUntil(lambda: "shown" in frames.frames and len(frames.frames["shown"].order.patches) == 1)
+    qtbot.waitUntil(lambda: "shown" in frames.frames and len(frames.frames["shown"].order.mipmaps) == 1)
     photo = window.session.opened.photo
     sampled = frames.development.display(photo.interpolated(Box(0, 0, 200, 200)), np.uint8)
     assert frames.frames["shown"].pixels[..., 1].std() < 0.5 * sampled[..., 1].std()

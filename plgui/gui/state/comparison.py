@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from plgui.gui.state import rendering
-from plgui.gui.state.patch import Patch
+from plgui.gui.state.mipmap import Mipmap
 from plgui.gui.state.rendering import Frame, Order, Recipe
 from plgui.gui.state.session import Session
 from plgui.gui.state.worker import Lane
@@ -35,7 +35,7 @@ class Comparison(QObject):
         super().__init__(session)
         self._session, self._taken, self._view = session, 0, (Box(0, 0, 1, 1), 1.0)
         self.snapshots, self.offered, self.chosen = list[Contender](), list[Contender](), list[Contender]()
-        self.frames, self._proofs = dict[Contender, Frame](), dict[Contender, tuple[Box, int, Patch]]()
+        self.frames, self._proofs = dict[Contender, Frame](), dict[Contender, tuple[Box, int, Mipmap]]()
         self._settling = QTimer(self, singleShot=True, interval=SETTLING)
         self._settling.timeout.connect(self._render)
         session.photo_opened.connect(self._forget)
@@ -104,22 +104,24 @@ class Comparison(QObject):
             job = _versions(self.chosen, dict(self._proofs), order, self._session.device)
             self._session.worker.submit(Lane.COMPARISON, job, self._on_version)
 
-    def _on_version(self, made: tuple[Contender, tuple[Box, int, Patch], Frame]) -> None:
+    def _on_version(self, made: tuple[Contender, tuple[Box, int, Mipmap], Frame]) -> None:
         contender, self._proofs[contender], self.frames[contender] = made
         self.rendered.emit()
 
 
 def _versions(
-    contenders: Sequence[Contender], proofs: dict[Contender, tuple[Box, int, Patch]], order: Order, device: str
-) -> Iterator[tuple[Contender, tuple[Box, int, Patch], Frame]]:
+    contenders: Sequence[Contender], proofs: dict[Contender, tuple[Box, int, Mipmap]], order: Order, device: str
+) -> Iterator[tuple[Contender, tuple[Box, int, Mipmap], Frame]]:
     assert order.development is not None
     photo = order.development.photo
     box, factor = photo.sensor_box(order.area), rendering.proof_factor(photo, order.area, order.scale)
     for each in contenders:
         if each not in proofs or proofs[each][0].overlap(box) != box or proofs[each][1] > factor:
-            ((_, patch),) = rendering.proof(photo, Recipe(each.shake, each.adjustments.for_solver), box, factor, device)
-            proofs[each] = box, factor, patch
+            ((_, mipmap),) = rendering.proof(
+                photo, Recipe(each.shake, each.adjustments.for_solver), box, factor, device
+            )
+            proofs[each] = box, factor, mipmap
         own = order._replace(
-            patches=proofs[each][2:], development=replace(order.development, adjustments=each.adjustments)
+            mipmaps=proofs[each][2:], development=replace(order.development, adjustments=each.adjustments)
         )
         yield each, proofs[each], next(rendering.frames({"": own}))[""]

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from plgui.gui.state import rendering
 from plgui.gui.state.layer import Layer
+from plgui.gui.state.mipmap import Mipmap
 from plgui.gui.state.pace import MOST_PIXELS, Pace, scale_within
-from plgui.gui.state.patch import Patch
 from plgui.gui.state.rendering import BLENDED, Drag, Frame, Order, Recipe, View
 from plgui.gui.state.tasks import Opened
 from plgui.gui.state.worker import Lane, Worker
@@ -65,7 +65,7 @@ class Preview(QObject):
         """The tiles of the export that are done."""
         assert self._opened is not None
         to_sensor = self._opened.photo.orientation.inverse
-        return {box: to_sensor.image(patch.levels[0]) for box, patch in self.result.tiles.items()}
+        return {box: to_sensor.image(mipmap.levels[0]) for box, mipmap in self.result.tiles.items()}
 
     @property
     def share_finished(self) -> float:
@@ -74,7 +74,7 @@ class Preview(QObject):
     @property
     def share_denoised(self) -> float:
         """How much of the finished tiles was kept from deblurring."""
-        shares = [float(patch.denoised.levels[-1].mean()) for patch in self.result.tiles.values() if patch.denoised]
+        shares = [float(mipmap.denoised.levels[-1].mean()) for mipmap in self.result.tiles.values() if mipmap.denoised]
         return sum(shares) / max(len(shares), 1)
 
     def show_photo(self, opened: Opened) -> None:
@@ -86,7 +86,7 @@ class Preview(QObject):
         self._draft_scale = 1.0
         self._solving: Piece | None = None
         self._drag: Drag | None = None
-        self._original: dict[Box, Patch] = {}
+        self._original: dict[Box, Mipmap] = {}
         self.result, self._denoised, self._residual = (
             Layer(opened.photo, Recipe(STEADY, Adjustments())) for _ in range(3)
         )
@@ -104,8 +104,8 @@ class Preview(QObject):
             self._drag = None
             self._worker.cancel(Lane.DRAFT)
         elif not settled and not self._drag and (name := next(moved, None)):
-            patches = self._opened.overview, *self.result.patches
-            self._drag = Drag(name, getattr(earlier.adjustments, name), patches)
+            mipmaps = self._opened.overview, *self.result.mipmaps
+            self._drag = Drag(name, getattr(earlier.adjustments, name), mipmaps)
         if self.result.follow(recipe):
             same_filter = shake.kernel is earlier.shake.kernel and adjustments.strength == earlier.adjustments.strength
             if same_filter and not self._drag:
@@ -176,15 +176,15 @@ class Preview(QObject):
     def _request_frames(self) -> None:
         assert self._opened is not None
         original, frame = (self._opened.overview, *self._original.values()), self._opened.photo.upright_frame
-        patches, photo = (*original, *self._layer().patches), self._opened.photo
-        shown = Order(patches, self._area, min(self._zoom, 1), self.development, self._tinted, photo, self.screen)
+        mipmaps, photo = (*original, *self._layer().mipmaps), self._opened.photo
+        shown = Order(mipmaps, self._area, min(self._zoom, 1), self.development, self._tinted, photo, self.screen)
         if self.view is View.ORIGINAL:
-            shown = shown._replace(patches=original)
+            shown = shown._replace(mipmaps=original)
         elif self.view is View.RESIDUAL:
-            shown = shown._replace(patches=self._residual.patches, development=None)
+            shown = shown._replace(mipmaps=self._residual.mipmaps, development=None)
         orders = {"shown": shown, "backdrop": shown._replace(area=frame, scale=min(1, BACKDROP_SIDE / max(frame[2:])))}
         if self.view is View.SPLIT:
-            orders["original"] = shown._replace(patches=original)
+            orders["original"] = shown._replace(mipmaps=original)
         if self._hurried and self.view in {View.RESULT, View.SPLIT}:
             orders["shown"] = shown._replace(scale=min(shown.scale, self._draft_scale))
         if self._rest.isActive() and "backdrop" in self.frames:
@@ -198,7 +198,7 @@ class Preview(QObject):
         assert self._opened is not None
         wanted = self._tiles_in_view() if self._zoom > DETAIL_ZOOM else []
         if (missing := [box for box in wanted if box not in self._original]) and not self._worker.busy(Lane.ORIGINAL):
-            self._original = {box: patch for box, patch in self._original.items() if box in wanted}
+            self._original = {box: mipmap for box, mipmap in self._original.items() if box in wanted}
             job = rendering.original_tiles(self._opened.photo, missing)
             self._worker.submit(Lane.ORIGINAL, job, lambda tile: self._original.update([tile]), self._update)
 
@@ -208,12 +208,12 @@ class Preview(QObject):
         shown = self.engine_ready and self.view in {View.RESULT, View.SPLIT} and layer.untouched
         if shown and layer.drafted is not recipe and not self._worker.busy(Lane.DRAFT, Lane.ORIGINAL):
             layer.drafted, denoised = recipe, self._denoised.has_proof(self._in_view(), self._factor)
-            patches = self._opened.overview, *self._original.values(), *(self._denoised.patches if denoised else ())
+            mipmaps = self._opened.overview, *self._original.values(), *(self._denoised.mipmaps if denoised else ())
             photo = self._opened.photo
             self._draft_scale = scale_within(
                 self._pace.pixels if self._hurried else MOST_PIXELS, self._area, self._zoom
             )
-            base = Order(patches, photo.orientation.box(self._in_view(), photo.frame), self._draft_scale, None)
+            base = Order(mipmaps, photo.orientation.box(self._in_view(), photo.frame), self._draft_scale, None)
             if self._drag:
                 job = rendering.blend(photo, recipe, self._drag, self._in_view(), self._factor, self._device)
             else:
@@ -269,17 +269,17 @@ class Preview(QObject):
         assert self._opened is not None
         return rendering.proof_factor(self._opened.photo, self._area, self._zoom)
 
-    def _on_draft(self, recipe: Recipe, asked: float, patch: Patch) -> None:
-        self.result.add_draft(recipe, patch)
+    def _on_draft(self, recipe: Recipe, asked: float, mipmap: Mipmap) -> None:
+        self.result.add_draft(recipe, mipmap)
         if self._hurried:
-            self._pace.note(patch.levels[0][..., 0].size, time.perf_counter() - asked)
+            self._pace.note(mipmap.levels[0][..., 0].size, time.perf_counter() - asked)
 
-    def _on_piece(self, piece: Piece, made: tuple[Box, Patch]) -> None:
-        box, patch = made
+    def _on_piece(self, piece: Piece, made: tuple[Box, Mipmap]) -> None:
+        box, mipmap = made
         if piece.factor:
-            piece.layer.add_proof(box, piece.factor, patch)
+            piece.layer.add_proof(box, piece.factor, mipmap)
         else:
-            piece.layer.add_tile(box, patch, set(self._tiles_in_view()) <= {box, *piece.layer.tiles})
+            piece.layer.add_tile(box, mipmap, set(self._tiles_in_view()) <= {box, *piece.layer.tiles})
 
     def _on_frames(self, frames: dict[str, Frame]) -> None:
         self.frames = self.frames | frames

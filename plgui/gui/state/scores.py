@@ -46,7 +46,9 @@ class Scores(QObject):
     def gain_of(self, shake: Shake) -> float | None:
         """None until it has been rated. A path that was only moved or pinned keeps its kernel, and so its gain."""
         alike = (
-            gain for rated, gain in self._gains.items() if rated.kernel is shake.kernel and rated.doubt == shake.doubt
+            gain
+            for rated, gain in self._gains.items()
+            if rated.kernel is shake.kernel and rated.uncertainty == shake.uncertainty
         )
         return 0.0 if shake.kernel.size == 1 else next(alike, None)
 

@@ -13,7 +13,7 @@ from plgui.edits.model import Edits
 from plgui.edits.store import Store
 from plgui.estimate.region import choose_region
 from plgui.export.options import Target
-from plgui.gui.state.patch import Patch
+from plgui.gui.state.mipmap import Mipmap
 from plgui.job import Job, load_engine
 from plgui.photo.isolation import Reader, photo_at
 from plgui.photo.model import Photo
@@ -33,7 +33,7 @@ Identified = tuple[Store, Edits]
 class Opened:
     path: Path
     development: Development
-    overview: Patch
+    overview: Mipmap
     store: Store
     edits: Edits
     """Those that were saved, or else new ones."""
@@ -58,9 +58,9 @@ def attempt[Item](work: Callable[..., Item], *arguments: object) -> Iterator[Ite
     yield outcome
 
 
-def overview_of(photo: Photo, side: int) -> Patch:
+def overview_of(photo: Photo, side: int) -> Mipmap:
     factor = photo.cell * max(1, round(max(photo.frame[2:]) / side / photo.cell))
-    return Patch.of(photo, photo.frame, photo.unshaded(photo.reduced(min(factor, *photo.frame[2:])), photo.frame))
+    return Mipmap.of(photo, photo.frame, photo.unshaded(photo.reduced(min(factor, *photo.frame[2:])), photo.frame))
 
 
 def decoded(path: Path) -> Opened:

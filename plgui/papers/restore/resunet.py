@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle
 
-from plgui.restore.layers import Block, Detour
+from plgui.restore.layers import Block, UNetLevel
 from plgui.runtime.device import fast_precision, for_convolution
 
 WIDTH = 16
@@ -28,7 +28,7 @@ class ResUNet(nn.Module):
             before, after = ([Block(channels) for _ in range(depth)] for _ in range(2))
             if channels == 8 * width:
                 return [*before]
-            return [*before, Detour(channels, 2 * channels, *level(2 * channels)), *after]
+            return [*before, UNetLevel(channels, 2 * channels, *level(2 * channels)), *after]
 
         finest = self.stride * width
         self.head = nn.Conv2d(inputs, finest, 2 + self.stride, self.stride, padding=1, bias=False)

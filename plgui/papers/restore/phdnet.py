@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from plgui.restore.resunet import WIDTH
-from plgui.restore.unrolled import ITERATIONS, UnrolledSolver, poisson_step, wiener_step
+from plgui.papers.restore.resunet import WIDTH
+from plgui.papers.restore.unrolled import ITERATIONS, UnrolledSolver, poisson_step, wiener_step
 from plgui.shake.fourier import irfft2, rfft2
 
 

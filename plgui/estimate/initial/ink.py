@@ -15,7 +15,7 @@ from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.convolution import around_origin, fast_size, filtered, laplacian, power, transfer
 from plgui.shake.fourier import irfft2, rfft2
-from plgui.shake.model import ESTIMATE_DOUBT, Shake
+from plgui.shake.model import ESTIMATE_UNCERTAINTY, Shake
 from plgui.shake.renderer import kernel_of
 from plgui.shake.tracing import traced_at_any_size, without_specks
 
@@ -63,7 +63,7 @@ def shake_from_ink(ink: Tensor, scale: int) -> Generator[None, None, Shake | Non
     light = _resized(kernel, [scale * LARGEST | 1] * 2).cpu().numpy()
     margin = min(int(np.argwhere(each).min()) for each in (light, light[::-1, ::-1]))
     light = light[margin : len(light) - margin, margin : len(light) - margin]
-    return Shake(light / light.sum(), scale * path, ESTIMATE_DOUBT)
+    return Shake(light / light.sum(), scale * path, ESTIMATE_UNCERTAINTY)
 
 
 def _share_along(kernel: Array, path: Array) -> float:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle
 
-from plgui.restore.resunet import WIDTH
-from plgui.restore.unrolled import ITERATIONS, MEAN, UnrolledSolver, poisson_step, wiener_step
+from plgui.papers.restore.resunet import WIDTH
+from plgui.papers.restore.unrolled import ITERATIONS, MEAN, UnrolledSolver, poisson_step, wiener_step
 from plgui.runtime.device import fast_precision, for_convolution
 from plgui.shake.convolution import filtered
 from plgui.shake.fourier import irfft2, rfft2

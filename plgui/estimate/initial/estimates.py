@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from plgui.estimate.corrector import Corrector, clues_for
-from plgui.estimate.evidence import Evidence
-from plgui.estimate.gradients import Gradients
-from plgui.estimate.proposer import SIZE, Proposer, half_turned, recentred
+from plgui.estimate.initial.corrector import Corrector, input_planes
+from plgui.estimate.initial.gradients import Gradients
+from plgui.estimate.initial.proposer import SIZE, Proposer, half_turned, recentred
+from plgui.estimate.patch import Patch
 from plgui.runtime.arrays import Array
 from plgui.runtime.interruption import check_in
 from plgui.runtime.weights import trained
@@ -21,37 +21,39 @@ TURNS = 0, 1, 2, 3
 
 
 @torch.inference_mode()
-def drawings(evidence: Evidence, start: Tensor, rounds: int) -> Iterator[tuple[Tensor, float]]:
-    """After each round: the mean of the last few (1, SIZE, SIZE) drawings, and that round's log odds of a shake."""
-    drawing, recent = start, list[Tensor]()
+def propose_kernels(patch: Patch, start: Tensor, rounds: int) -> Iterator[tuple[Tensor, float]]:
+    """After each round: the mean of the last few (1, SIZE, SIZE) estimates, and that round's log odds of a shake."""
+    estimate, recent = start, list[Tensor]()
     for index in range(rounds):
         check_in()
         quarters = TURNS[index % len(TURNS)]
-        gradients = Gradients.of(evidence.turned(quarters))
-        proposal = trained("proposer", Proposer, start.device)(gradients, _turned(drawing, quarters))
-        drawing = _turned(recentred(proposal.logarithms.exp()), -quarters)
-        # The first drawing, made from a blob, is too hazy to keep.
-        recent = [*(aligned(earlier, drawing) for earlier in recent[-3:] if index > 1), drawing]
+        gradients = Gradients.of(patch.turned(quarters))
+        proposal = trained("proposer", Proposer, start.device)(gradients, _turned(estimate, quarters))
+        estimate = _turned(recentred(proposal.logarithms.exp()), -quarters)
+        # The first estimate, made from a blob, is too hazy to keep.
+        recent = [*(aligned(earlier, estimate) for earlier in recent[-3:] if index > 1), estimate]
         yield torch.stack(recent).mean(0), float(proposal.odds)
 
 
 @torch.inference_mode()
-def corrected(evidence: Evidence, proposal: Tensor, rounds: int) -> Iterator[Tensor]:
-    """The (1, SIZE, SIZE) drawing after each of the corrector's rounds."""
-    drawing, corrector = proposal, trained("corrector", Corrector, proposal.device)
+def correct_kernel(patch: Patch, proposal: Tensor, rounds: int) -> Iterator[Tensor]:
+    """The (1, SIZE, SIZE) estimate after each of the corrector's rounds."""
+    estimate, corrector = proposal, trained("corrector", Corrector, proposal.device)
     for seed in range(rounds):
-        clues = clues_for(evidence, drawing, proposal, seed)
-        answers = corrector(torch.cat([_turned(clues, quarters) for quarters in TURNS])).exp().split(1)
-        drawing = torch.stack(
+        inputs = input_planes(patch, estimate, proposal, seed)
+        answers = corrector(torch.cat([_turned(inputs, quarters) for quarters in TURNS])).exp().split(1)
+        estimate = torch.stack(
             [_turned(answer, -quarters) for answer, quarters in zip(answers, TURNS, strict=True)]
         ).mean(0)
-        yield drawing
+        yield estimate
 
 
-def divergence_from(drawing: Tensor, path: Array) -> float:
-    """The Kullback-Leibler divergence of the path's kernel from a drawing, at the best shift."""
-    kernel = exact_kernels(torch.tensor(path, device=drawing.device)[None], SIZE)
-    return float(torch.xlogy(kernel, kernel).sum() - irfft2(rfft2((drawing + 1e-6).log()) * rfft2(kernel).conj()).max())
+def divergence_from(estimate: Tensor, path: Array) -> float:
+    """The Kullback-Leibler divergence of the path's kernel from an estimate, at the best shift."""
+    kernel = exact_kernels(torch.tensor(path, device=estimate.device)[None], SIZE)
+    return float(
+        torch.xlogy(kernel, kernel).sum() - irfft2(rfft2((estimate + 1e-6).log()) * rfft2(kernel).conj()).max()
+    )
 
 
 def likeness(kernel: Tensor, other: Tensor) -> float:

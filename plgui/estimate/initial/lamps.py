@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from plgui.estimate.evidence import Evidence
+from plgui.estimate.patch import Patch
 from plgui.runtime.arrays import Array
 
 WIDEST_LINE = 7
@@ -15,9 +15,9 @@ ALIKE, FEWEST_ALIKE = 0.75, 3
 """One streak may be a bent wire. It takes several, whose correlation is at least this."""
 
 
-def common_streak(evidence: Evidence, size: int) -> Array | None:
+def common_streak(patch: Patch, size: int) -> Array | None:
     """The (size, size) mean of the streaks that are alike, if there are such and they outnumber the sharp dots."""
-    light, variance = (plane[0, 0].cpu().numpy() for plane in (evidence.counts, evidence.variance))
+    light, variance = (plane[0, 0].cpu().numpy() for plane in (patch.counts, patch.variance))
     smooth, disc = cv2.GaussianBlur(light, (0, 0), 0.7), np.ones((WIDEST_LINE, WIDEST_LINE), np.uint8)
     background = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, disc)
     lines = smooth - background

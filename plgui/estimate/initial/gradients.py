@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from plgui.estimate.evidence import Evidence
+from plgui.estimate.patch import Patch
 from plgui.shake.convolution import fast_size, filtered, gaussian, power
 from plgui.shake.fourier import rfft2
 
@@ -31,9 +31,9 @@ class Gradients:
     """(batch, 1, GRID, GRID // 2 + 1): Welch's average of their power, in units of the noise variance."""
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self:
-        height, width = evidence.counts.shape[-2:]
-        shape, device = (fast_size(height), fast_size(width)), evidence.counts.device
+    def of(cls, patch: Patch) -> Self:
+        height, width = patch.counts.shape[-2:]
+        shape, device = (fast_size(height), fast_size(width)), patch.counts.device
 
         def placed(image: Tensor) -> Tensor:
             return pad(image[..., 1 : height - 1, 1 : width - 1], (1, shape[1] - width + 1, 1, shape[0] - height + 1))
@@ -41,8 +41,8 @@ class Gradients:
         def blurred(image: Tensor, sigma: float) -> Tensor:
             return filtered(image, gaussian(shape, sigma, device))
 
-        legible, variance = placed(evidence.legible), placed(evidence.variance)
-        values = placed(differences(evidence.counts))
+        legible, variance = placed(patch.legible), placed(patch.variance)
+        values = placed(differences(patch.counts))
         energy = blurred(values * legible, 1.2).square().sum(1, keepdim=True) + 0.05 * variance * legible
         energy = blurred(energy, 14).clamp(min=0) + 0.3 * energy.sqrt().mean().square() + 1e-6
         weight = legible * (2 * blurred(legible, 3) - 1).clamp(min=0) * energy.rsqrt()
@@ -51,7 +51,7 @@ class Gradients:
         window, hop = torch.hann_window(GRID, device=device), GRID // 3
         patches = pad(values[0], (GRID // 2,) * 4).unfold(1, GRID, hop).unfold(2, GRID, hop)
         total = power(rfft2(patches * (window * window[:, None]))).sum((0, 1, 2)) / (window.square().sum() / hop) ** 2
-        return cls(values, noise, weight, placed(evidence.clipped), total[None, None] / (noise.square().sum() + 1e-12))
+        return cls(values, noise, weight, placed(patch.clipped), total[None, None] / (noise.square().sum() + 1e-12))
 
     @classmethod
     def batch(cls, members: Sequence[Self]) -> Self:

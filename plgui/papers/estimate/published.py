@@ -13,11 +13,11 @@ from torch.nn.functional import softshrink
 from plgui.estimate.decision import shake_found
 from plgui.estimate.level import ROOM_TO_GROW
 from plgui.estimate.method import Method
-from plgui.estimate.polyblur import polyblur_path
 from plgui.estimate.progress import Progress, Stage
-from plgui.estimate.reblurring import Reblurring
 from plgui.estimate.region import resized
 from plgui.estimate.reporting import reported
+from plgui.papers.estimate.polyblur import polyblur_path
+from plgui.papers.estimate.reblurring import Reblurring
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -47,7 +47,7 @@ def published_search(
     pinned: frozenset[int] = frozenset(),
 ) -> Iterator[Progress]:
     """Each step is one pass through the solver and back. The last holds the verdict."""
-    scale, count = photo.grey_scale, method.key_points or trajectory.KEY_POINTS
+    scale, count = photo.grey_binning, method.key_points or trajectory.KEY_POINTS
     loss = Reblurring.of(photo, resized(photo, region, SIDE * scale), solver, device)
     if start is None or start.key_points is None:
         path = polyblur_path(loss.denoised[0, 0].cpu().numpy(), count)

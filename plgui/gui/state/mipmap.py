@@ -16,12 +16,12 @@ COARSE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class Mipmap:
     box: Box
     """What it covers of the upright picture."""
     levels: list[Array]
     """Upright (height, width, planes) float32 values, then averages of them at half the size each time."""
-    denoised: Patch | None = None
+    denoised: Mipmap | None = None
     """For what the solver made: a coarse map of the share that is only denoised."""
 
     @classmethod
@@ -44,20 +44,20 @@ class Patch:
         return next(enough, self.levels[0])
 
 
-def assembled(patches: Sequence[Patch], area: Box, scale: float, planes: int) -> Array:
-    """The area at `scale`, which is at most 1, with later patches over earlier ones. Reducing averages the light."""
+def assembled(mipmaps: Sequence[Mipmap], area: Box, scale: float, planes: int) -> Array:
+    """The area at `scale`, which is at most 1, with later mipmaps over earlier ones. Reducing averages the light."""
     whole = Box(0, 0, max(1, round(area.width * scale)), max(1, round(area.height * scale)))
     picture, drawn = np.zeros((whole.height, whole.width, planes), np.float32), np.zeros(whole[:1:-1], bool)
     visible = []
-    for patch in reversed(patches):
-        part = patch.box.overlap(area)
+    for mipmap in reversed(mipmaps):
+        part = mipmap.box.overlap(area)
         place = _mapped(part, area, whole)
         if place.width * place.height and not drawn[place.rows, place.columns].all():
             drawn[place.rows, place.columns] = True
-            visible.append((patch, part, place))
-    for patch, part, place in reversed(visible):
-        level = patch.at_scale(scale)
-        cut = _mapped(part, patch.box, Box(0, 0, level.shape[1], len(level)))
+            visible.append((mipmap, part, place))
+    for mipmap, part, place in reversed(visible):
+        level = mipmap.at_scale(scale)
+        cut = _mapped(part, mipmap.box, Box(0, 0, level.shape[1], len(level)))
         if cut.width * cut.height:
             way = cv2.INTER_AREA if cut.width > place.width else cv2.INTER_LINEAR
             resized = cv2.resize(level[cut.rows, cut.columns], place[2:], interpolation=way)

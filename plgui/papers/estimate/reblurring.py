@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from plgui.papers.restore.unrolled import MEAN
 from plgui.photo import srgb
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.observation import Observation
 from plgui.restore.solvers import solver_named
-from plgui.restore.unrolled import MEAN
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import sent
 from plgui.shake.convolution import fast_size, filtered, transfer
@@ -35,7 +35,7 @@ class Reblurring:
 
     @classmethod
     def of(cls, photo: Photo, box: Box, solver: str, device: torch.device) -> Self:
-        """At the photo's `grey_scale`."""
+        """At the photo's `grey_binning`."""
         grey, read = _luminance(photo, box)
         typical, real = max(float(grey.mean()), 0.0), not (photo.noise.given and photo.rendered)
         photons = max(typical, 0.05) / MEAN if real else photo.noise.photons * typical / max(photo.mean_count, 1e-6)
@@ -81,6 +81,6 @@ def _luminance(photo: Photo, box: Box) -> tuple[Array, float]:
         worth = 1 / float(np.square(srgb.LUMINANCE).sum())
         light = photo.samples[box.rows, box.columns] @ srgb.LUMINANCE
     else:
-        sums, worth = photo.grey_sums(box, photo.grey_scale)
+        sums, worth = photo.grey_sums(box, photo.grey_binning)
         light = sums / worth
     return light * (worth * photo.noise.photons), worth * photo.noise.read

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from plgui.estimate.gradients import GRID, Gradients
-from plgui.restore.layers import Block, Detour
+from plgui.estimate.initial.gradients import GRID, Gradients
+from plgui.restore.layers import Block, UNetLevel
 from plgui.runtime.device import fast_precision, for_convolution
 from plgui.runtime.layout import unpacked
 from plgui.shake.convolution import around_origin, gaussian, laplacian, power, small_inverse, transfer
@@ -21,8 +21,8 @@ from plgui.shake.fourier import irfft2, rfft2
 
 SIZE = 36
 """Side of its kernels, whose origin is pixel SIZE // 2."""
-SKETCHES = 3
-"""How many different drawings of the edges are solved for."""
+EDGE_MAPS = 3
+"""How many different edge maps are solved for."""
 STRENGTHS = ((0.17, 0.026), (2.0, 0.12))
 """Of a bold and a careful deconvolution: the part in proportion to the noise, and the fixed part."""
 GIST = 7
@@ -34,21 +34,21 @@ class Proposal(NamedTuple):
     """(batch, SIZE, SIZE): of better kernels."""
     odds: Tensor
     """(batch,): the log odds that the picture is shaken."""
-    sketch: Tensor
-    """The spectrum of the first drawing of the edges."""
+    edge_map: Tensor
+    """The spectrum of the first edge map."""
 
 
 class Proposer(nn.Module):
     def __init__(self, width: int = 32) -> None:
         super().__init__()
-        self.ridges = nn.Parameter(torch.full((SKETCHES, 1, 1), -2.5))
+        self.ridges = nn.Parameter(torch.full((EDGE_MAPS, 1, 1), -2.5))
         self.sketcher = nn.Sequential(
             nn.Conv2d(8, width, 4, stride=2, padding=1),
-            Detour(width, 48, Detour(48, 64, Block(64), Block(64)), Block(48)),
+            UNetLevel(width, 48, UNetLevel(48, 64, Block(64), Block(64)), Block(48)),
             Block(width),
         )
-        self.pen = nn.Conv2d(width, 4 * 2 * SKETCHES, 3, padding=1, bias=False)
-        self.drawer = kernel_network(2 * SKETCHES + 10, width)
+        self.pen = nn.Conv2d(width, 4 * 2 * EDGE_MAPS, 3, padding=1, bias=False)
+        self.drawer = kernel_network(2 * EDGE_MAPS + 10, width)
         self.brush = nn.Conv2d(width, 1, 3, padding=1, bias=False)
         self.judge = nn.Sequential(
             nn.Linear(2 * width + GIST**2 + 2, 96), nn.SiLU(), nn.Linear(96, 48), nn.SiLU(), nn.Linear(48, 1)
@@ -67,28 +67,28 @@ class Proposer(nn.Module):
         with fast_precision(device):
             planes = [*sharpened, 0.5 * gradients.noise, 2 * gradients.clipped, gradients.values]
             features = self.sketcher(for_convolution(torch.cat(planes, 1)))
-            sketches = unpacked(self.pen(features))
-        edges = rfft2(sketches.unflatten(1, (SKETCHES, 2)) * (gradients.noise[:, None] > 0))
+            edge_maps = unpacked(self.pen(features))
+        edges = rfft2(edge_maps.unflatten(1, (EDGE_MAPS, 2)) * (gradients.noise[:, None] > 0))
         cross, energy = (edges.conj() * spectrum[:, None]).sum(2), power(edges).sum(2)
         level = energy.mean((2, 3), keepdim=True) + 1e-6
         solved = cross * (energy + level * self.ridges.exp() * (1 + roughness)).reciprocal()
         echo = power(spectrum).sum(1, keepdim=True) / shape.numel() - noise * roughness
         # The picture's autocorrelation, and what would be left of it were the kernel right, betray a wrong length.
         unexplained = echo * blur * (gain + (noise + 0.03) * (roughness + 0.05)).reciprocal()
-        clues = torch.cat(
+        inputs = torch.cat(
             [
                 small_inverse(torch.cat(parts, 1), shape, SIZE)
                 for parts in ([solved, cross / level], [echo + 0j, unexplained])
             ],
             1,
         )
-        clues = clues / (clues.square().mean((2, 3), keepdim=True) + 1e-12).sqrt()
+        inputs = inputs / (inputs.square().mean((2, 3), keepdim=True) + 1e-12).sqrt()
         ripples = _ripples(gradients.spectrum, current)
         # A larger picture deserves more trust, though none was trained on that is much over 300 pixels.
-        facts = (noise + 1e-3).log() / 3, torch.full_like(noise, math.log(min(shape.numel(), 340**2) / 200**2))
-        planes = [(clues / 2).asinh(), 6 * current.sqrt(), (current + 1e-4).log() / 3 + 2.5]
+        conditioning = (noise + 1e-3).log() / 3, torch.full_like(noise, math.log(min(shape.numel(), 340**2) / 200**2))
+        planes = [(inputs / 2).asinh(), 6 * current.sqrt(), (current + 1e-4).log() / 3 + 2.5]
         planes += [
-            *(fact.expand_as(current) for fact in facts),
+            *(condition.expand_as(current) for condition in conditioning),
             (100 * ripples).asinh() / 2,
             6 * half_turned(current).sqrt(),
         ]
@@ -101,12 +101,12 @@ class Proposer(nn.Module):
         on_path = (drawn * logarithms.detach().exp()[:, None]).sum((2, 3)).asinh()
         liveliness = (features[..., ::2, ::2].float().square().mean((2, 3)) + 1e-3).log() / 2
         gist = (8 * ripples[:, 0, middle, middle]).asinh()
-        odds = self.judge(torch.cat([part.flatten(1) for part in (on_path, liveliness, gist, *facts)], 1))
+        odds = self.judge(torch.cat([part.flatten(1) for part in (on_path, liveliness, gist, *conditioning)], 1))
         return Proposal(logarithms, 3 * odds[:, 0], edges[:, 0])
 
 
 def _ripples(spectrum: Tensor, kernels: Tensor) -> Tensor:
-    """The cepstrum, what the kernels leave unexplained of it, and the slope of Whittle's likelihood at the kernels."""
+    """The cepstrum, what the kernels leave unexplained of it, and the gradient of Whittle's likelihood there."""
     grid, device = (GRID, GRID), kernels.device
     ratio = (spectrum / laplacian(grid, device).clamp(min=0.01)).clamp(min=0.3)
     blur = transfer(kernels, grid)
@@ -120,11 +120,11 @@ def _ripples(spectrum: Tensor, kernels: Tensor) -> Tensor:
 
 
 def kernel_network(planes: int, width: int) -> nn.Module:
-    """A U-Net from clues that are laid out like a kernel, to features."""
+    """A U-Net from inputs that are laid out like a kernel, to features."""
     return nn.Sequential(
         nn.Conv2d(planes, width, 3, padding=1),
         Block(width),
-        Detour(width, 48, Block(48), Detour(48, 64, Block(64), Block(64)), Block(48)),
+        UNetLevel(width, 48, Block(48), UNetLevel(48, 64, Block(64), Block(64)), Block(48)),
         Block(width),
     )
 

@@ -6,8 +6,8 @@ Both take a grey picture y = Poisson(photons · k * x) / photons on a periodic c
 import torch
 from torch import Tensor, nn
 
+from plgui.papers.restore.resunet import ResUNet
 from plgui.restore.observation import Observation
-from plgui.restore.resunet import ResUNet
 from plgui.shake.convolution import gaussian, power
 
 ITERATIONS = 8
@@ -58,20 +58,20 @@ class HyperParameters(nn.Module):
             shape = transfer.shape[-2], 2 * transfer.shape[-1] - 2
             bands = torch.stack([gaussian(shape, radius, device) for radius in BANDS]).flatten(1)
             kept = power(transfer).flatten(1) @ (bands / bands.sum(1, keepdim=True)).T
-            facts = torch.cat([kept.log().expand(len(variance), -1) / 2 + 1, variance.log() / 2 + 2], 1)
-            values = values * (4 * self.layers(facts).tanh()).exp().view_as(values)
+            conditioning = torch.cat([kept.log().expand(len(variance), -1) / 2 + 1, variance.log() / 2 + 2], 1)
+            values = values * (4 * self.layers(conditioning).tanh()).exp().view_as(values)
         return values.permute(1, 2, 0)[..., None, None, None]
 
 
 class UnrolledSolver(nn.Module):
-    """Takes what the default solver takes. It knows nothing of clipping, mosaics or doubt."""
+    """Takes what the default solver takes. It knows nothing of clipping, mosaics or uncertainty."""
 
     def __init__(self, width: int, planes: int, iterations: int, learned: bool = True) -> None:
         super().__init__()
         self.hyper_parameters = HyperParameters(iterations, learned)
         self.network = ResUNet(planes + 1, width)
 
-    def forward(self, observation: Observation, transfer: Tensor, _doubt: Tensor) -> Tensor:
+    def forward(self, observation: Observation, transfer: Tensor, _uncertainty: Tensor) -> Tensor:
         """The scene in photons, one colour at a time. Adding its variance to read noise makes it nearly Poisson."""
         unit = (observation.typical.clamp(min=0.05) + observation.read) / MEAN
         images = ((observation.counts + observation.read) / unit).split(1, 1)

@@ -29,7 +29,7 @@ GLARE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Patch:
     """Tensors are (1, colours, height, width), in photons."""
 
     counts: Tensor
@@ -48,7 +48,7 @@ class Evidence:
     def of(cls, photo: Photo, box: Box, scale: int, device: torch.device) -> Self:
         """Grey sums over blocks; at scale 1, a mosaic keeps its own samples."""
         read = photo.noise.read
-        if scale >= photo.grey_scale:
+        if scale >= photo.grey_binning:
             sums, summed = photo.grey_sums(box, scale)
             planes = sums * np.float32(photo.noise.photons), photo.clipped_blocks(box, scale)
             counts, clipped = (sent(plane, device).float()[None, None] for plane in planes)
@@ -76,17 +76,17 @@ class Evidence:
     def around(cls, photo: Photo, region: Box, scale: int, side: int, device: torch.device) -> Self:
         """A grey square in or about the region, whose `side` is in pixels of that scale."""
         square = around_region(photo, region, side * scale)
-        if scale < photo.grey_scale:
+        if scale < photo.grey_binning:
             return cls.of(grey := photo.in_grey(square), grey.frame, scale, device)
         return cls.of(photo, square, scale, device)
 
-    def observed(self, counts: Tensor, heat: float, canvas: Sequence[int]) -> Observation:
-        """For the solver: a batch of versions of its samples, counted in units of `heat` photons."""
-        seen, read, typical = self.seen.expand_as(counts), self.read / heat, self.typical / heat
+    def observed(self, counts: Tensor, inflation: float, canvas: Sequence[int]) -> Observation:
+        """For the solver: a batch of versions of its samples, counted in units of `inflation` photons."""
+        seen, read, typical = self.seen.expand_as(counts), self.read / inflation, self.typical / inflation
         return Observation.of(counts, seen, self.clipped, canvas, read=read, typical=typical, processed=self.processed)
 
-    def wary(self) -> Self:
-        """For steps down the risk, which a tone curve misleads as far from clipped light as the path reaches."""
+    def without_glare(self) -> Self:
+        """For steps down SURE, which a tone curve misleads as far from clipped light as the path reaches."""
         if not self.processed:
             return self
         return replace(self, trusted=self.trusted * (_box_sums(self.clipped, 2 * WIDE_MARGIN + 1) < 0.5))

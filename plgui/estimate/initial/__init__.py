@@ -1,0 +1,1 @@
+"""Initialization: each way to propose a path."""

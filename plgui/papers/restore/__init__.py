@@ -1,0 +1,1 @@
+"""The unrolled solvers: PhD-Net and FIO-Net."""
