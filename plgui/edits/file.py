@@ -119,8 +119,12 @@ def _decoded(saved: schema.Document, frame: Box) -> Edits:
     shake, pinned = _decoded_shake(saved.shake, frame) if saved.shake else None, saved.pinned or frozenset()
     if pinned and (shake is None or shake.key_points is None or max(pinned) >= len(shake.key_points)):
         raise ValueError("a pinned point is not among the key points")
-    given = fields_of(saved.adjustments or schema.Sliders()) | {"solver": saved.solver, "look": saved.look}
-    defaults: dict[str, Any] = {"look": "plain" if saved.version < 5 else "camera"}
+    given: dict[str, Any] = fields_of(saved.adjustments or schema.Sliders()) | {
+        "solver": saved.solver,
+        "look": saved.look,
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    given.setdefault("look", "plain" if saved.version < 5 else "camera")
     strokes = (
         Stroke(each.points, each.radius, bool(each.erases), bool(each.deblurs)) for each in saved.protected or ()
     )
@@ -129,7 +133,7 @@ def _decoded(saved: schema.Document, frame: Box) -> Edits:
         shake,
         pinned,
         Verdict(Finding[saved.verdict.finding.upper()], saved.verdict.reason) if saved.verdict else None,
-        Adjustments(protected=tuple(strokes), **defaults | {name: x for name, x in given.items() if x is not None}),
+        Adjustments(protected=tuple(strokes), **given),
         None if saved.roll_regions is None else tuple(_decoded_region(box, frame) for box in saved.roll_regions),
         Method(*astuple(saved.method)) if saved.method else DEFAULT_METHOD,
         tuple(_decoded_shake(other, frame) for other in saved.others or ()),

@@ -1,4 +1,4 @@
-"""The picture with its split and its marks, and the gestures on it."""
+"""The gestures on the picture."""
 
 from dataclasses import replace
 from enum import Enum, auto
@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 
-from plgui.gui import overlays, painting, regions, theme
+from plgui.gui import painting, regions
 from plgui.gui.overlays import Marks
-from plgui.gui.state.rendering import Frame, View
-from plgui.gui.viewport import Viewport
+from plgui.gui.photo_view import PhotoView
+from plgui.gui.state.rendering import View
 from plgui.photo.adjustments import Stroke
 from plgui.photo.orientation import Box
 from plgui.runtime.arrays import Array
@@ -22,11 +21,6 @@ from plgui.shake.handles import moved
 GRIP = 7
 """How near, in the screen's pixels, the pointer has to be to take hold of a line."""
 KEY_STEP = 40
-CAPTIONS = {
-    View.ORIGINAL: "Original",
-    View.DENOISED: "Denoised only",
-    View.RESIDUAL: "What the path fails to explain. Plain grain is good.",
-}
 
 
 class Grip(Enum):
@@ -50,7 +44,6 @@ class Hold(NamedTuple):
     which: int
     """Of the regions, or of the key points."""
     corner: regions.Corner | None
-    line: list[tuple[float, float]]
 
 
 CURSORS = {
@@ -65,7 +58,7 @@ CURSORS = {
 }
 
 
-class Canvas(QWidget):
+class Canvas(PhotoView):
     region_moved = Signal(object)
     roll_regions_moved = Signal(object)
     picked = Signal(int, int)
@@ -79,35 +72,19 @@ class Canvas(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.viewport, self.split, self.marks = Viewport(self), 0.5, Marks()
-        self.frames: dict[str, Frame] = {}
-        self._view, self._region_shown, self._grid, self._prompt = View.RESULT, False, False, ""
-        self.drawing = False
         self._held: Hold | None = None
-        self._brush: Stroke | None = None
-        self._pointer: QPointF | None = None
         self.setMouseTracking(True)
-        self.setMinimumSize(320, 240)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Photo")
         self.setAccessibleDescription("Arrow keys pan. With Shift they move the region, and with Alt the split.")
 
     def show_photo(self, frame: Box) -> None:
-        self.viewport.frame, self._held = frame, None
+        self.viewport.frame, self._held, self._line = frame, None, []
         self.viewport.fit()
-
-    def show_frames(self, frames: dict[str, Frame]) -> None:
-        self.frames = frames
-        self.update()
 
     def let_go(self) -> None:
         if self._held and self._held.grip is Grip.KEY_POINT:
             self._held = None
-
-    @property
-    def region(self) -> Box:
-        return self.marks.regions[0]
 
     def show_marks(self, marks: Marks) -> None:
         dragging = self._held and self._held.grip in {Grip.REGION, Grip.CORNER}
@@ -119,9 +96,6 @@ class Canvas(QWidget):
         self._view, self._region_shown, self._grid, self._prompt, self._brush = view, region_shown, grid, prompt, brush
         self.setCursor(CURSORS[Grip.PICK if prompt else Grip.PICTURE])
         self.update()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.viewport.resized()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.viewport.zoom_by(2 ** (event.angleDelta().y() / 360), event.position())
@@ -157,7 +131,7 @@ class Canvas(QWidget):
         point = event.position()
         grip = self._grip_at(point) if event.button() == Qt.MouseButton.LeftButton else Grip.PICTURE
         which = self._key_point_at(point) if grip is Grip.KEY_POINT else grip is Grip.REGION and self._region_at(point)
-        self._held = Hold(grip, point, self.viewport.centre, self.marks, which or 0, self._corner_at(point), [])
+        self._held = Hold(grip, point, self.viewport.centre, self.marks, which or 0, self._corner_at(point))
         if grip in {Grip.BRUSH, Grip.PEN}:
             self.mouseMoveEvent(event)
 
@@ -168,7 +142,7 @@ class Canvas(QWidget):
         if self._held is None:
             self.setCursor(CURSORS[self._grip_at(event.position())])
             return
-        grip, start, centre, marks, which, corner, line = self._held
+        grip, start, centre, marks, which, corner = self._held
         moved = (event.position() - start) / self.viewport.scale
         if grip is Grip.SPLIT:
             self._move_split(event.position().x())
@@ -184,12 +158,13 @@ class Canvas(QWidget):
         elif grip is Grip.KEY_POINT:
             self.key_points_moved.emit(self._dragged_points(self._held, event.position()), False)
         elif grip in {Grip.BRUSH, Grip.PEN}:
-            line.append(self._pixel_at(event.position()))
+            self._line.append(self._pixel_at(event.position()))
         else:
             self.viewport.pan_to(centre - moved)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         held, self._held, (region, *others) = self._held, None, self.marks.regions
+        line, self._line = self._line, []
         if held is None or (held.grip in {Grip.REGION, Grip.CORNER} and held.marks.regions == self.marks.regions):
             return
         if held.grip is Grip.REGION and held.which:
@@ -198,67 +173,12 @@ class Canvas(QWidget):
             self.region_moved.emit(region)
         elif held.grip is Grip.KEY_POINT:
             self.key_points_moved.emit(self._dragged_points(held, event.position()), True)
-        elif held.grip is Grip.PEN and np.ptp(held.line, axis=0).max() * self.viewport.scale > GRIP:
-            self.drawn.emit(np.array(held.line))
+        elif held.grip is Grip.PEN and np.ptp(line, axis=0).max() * self.viewport.scale > GRIP:
+            self.drawn.emit(np.array(line))
         elif held.grip is Grip.BRUSH:
-            self._paint(held.line)
+            self._paint(line)
         elif held.grip is Grip.PICK and (event.position() - held.start).manhattanLength() < GRIP:
             self._pick(event.position())
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.BACKDROP))
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.viewport.zoom < 2)
-            shown, divide = self.frames.get("shown"), round(self.split * self.width())
-            on_screen = self.viewport.to_widget(self.viewport.frame).intersected(QRectF(self.rect()))
-            if not (shown and self.viewport.to_widget(shown.order.area).adjusted(-1, -1, 1, 1).contains(on_screen)):
-                self._draw_frame(painter, "backdrop")
-            self._draw_frame(painter, "shown")
-            if self._view is View.SPLIT:
-                painter.setClipRect(QRect(0, 0, divide, self.height()))
-                self._draw_frame(painter, "original")
-                painter.setClipping(False)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if shown:
-                self._draw_marks(painter)
-            if self._view is View.SPLIT:
-                painting.draw_split(painter, self, divide)
-            if caption := self._prompt or CAPTIONS.get(self._view):
-                box = painting.tag_box(self, caption)
-                box.translate((self.width() - box.width()) / 2, self.height() - box.height() - 12)
-                painting.draw_tag(painter, box, caption, theme.ACCENT if self._prompt else theme.TEXT)
-            if self._prompt and not self.drawing and self.hasFocus():
-                painting.draw_sight(painter, QRectF(self.rect()).center())
-
-    def _draw_marks(self, painter: QPainter) -> None:
-        viewport, room = self.viewport, QRectF(self.rect())
-        if self.marks.lamp and not self._brush:
-            overlays.draw_lamp(painter, viewport, self.marks.lamp)
-        if self._held and self._held.grip is Grip.PEN:
-            overlays.draw_line(painter, viewport, np.array(self._held.line))
-        if self._brush:
-            line = tuple(self._held.line) if self._held else ()
-            live = [self._brush._replace(points=line, radius=self._brush.radius / viewport.scale)] if line else []
-            overlays.draw_strokes(painter, viewport, room, [*self.marks.strokes, *live])
-            if self._pointer:
-                painter.setPen(QColor(theme.TEXT))
-                painter.drawEllipse(self._pointer, self._brush.radius, self._brush.radius)
-        elif self._grid:
-            overlays.draw_regions(painter, viewport, self.marks.regions[1:], theme.BLUE)
-            overlays.draw_grid(painter, viewport, room, self.marks)
-        if self._region_shown and not self._prompt:
-            overlays.draw_regions(painter, viewport, [self.region], theme.ACCENT)
-            for corner in regions.corners_of(viewport.to_widget(self.region)).values():
-                painter.fillRect(QRectF(-3.5, -3.5, 7, 7).translated(corner), QColor(theme.ACCENT))
-            painting.draw_tag(painter, self._region_tag(), "Region", theme.ACCENT)
-
-    def _draw_frame(self, painter: QPainter, name: str) -> None:
-        if frame := self.frames.get(name):
-            painting.draw_frame(painter, self.viewport, frame)
 
     def _move_split(self, x: float) -> None:
         self.split = min(max(x / self.width(), 0.01), 0.99)
@@ -282,11 +202,6 @@ class Canvas(QWidget):
         place, frame = self.viewport.to_picture(point), self.viewport.frame
         if 0 <= place.x() < frame.width and 0 <= place.y() < frame.height:
             self.picked.emit(int(place.x()), int(place.y()))
-
-    def _region_tag(self) -> QRectF:
-        return painting.tag_box(self, "Region").translated(
-            self.viewport.to_widget(self.region).topLeft() + QPointF(4, 4)
-        )
 
     def _grip_at(self, point: QPointF) -> Grip:
         if self._prompt:

@@ -130,7 +130,7 @@ class FileCommands(QObject):
                 shoot.open([path])
         shoot.go_to(path)
         if following := shoot.beside(self._heading):
-            self._session.expect(following)
+            self._session.opener.expect(following)
         if path != SAMPLE:
             self._preferences.recent = [path, *self._preferences.recent]
             self._fill_recent()

@@ -59,7 +59,7 @@ class StatusBar(QStatusBar):
         if busy(Lane.OPEN):
             return "Opening…", 0
         if session.searching:
-            return f"{session.progress.stage.value}…", session.progress.fraction
+            return f"{session.search.progress.stage.value}…", session.search.progress.fraction
         if busy(Lane.TRACE):
             return "Tracing the streak…", 0
         if busy(Lane.EXPORT):

@@ -186,7 +186,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(self.session.opened is not None or len(self.shoot.photos) > 1)
 
     def _choose(self, path: Path) -> None:
-        if path != (self.session.opening or (self.session.opened and self.session.opened.path)):
+        if path != (self.session.opener.path or (self.session.opened and self.session.opened.path)):
             self.files.open(path)
 
     def _show_photo(self) -> None:

@@ -8,7 +8,8 @@ from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import IFDRational
 
 from plgui.photo import metadata
-from plgui.photo.metadata import Metadata, Text
+from plgui.photo.exif import tag_text
+from plgui.photo.metadata import Metadata
 
 SEARCHED = 1 << 20
 EMBEDDED = {b"CMT1": False, b"CMT2": True, b"CMT4": True, rb"\0TTW....": False, rb"Exif\0\0": False}
@@ -34,7 +35,7 @@ def raw_metadata(raw: Any, file: BinaryIO) -> Metadata:
 
 def _from_libraw(raw: Any) -> Metadata:
     try:
-        other, lens = raw.other, Text.of(raw.lens.model)
+        other, lens = raw.other, tag_text(raw.lens.model)
     except ValueError, OverflowError, OSError:  # A date or a name that rawpy cannot convert.
         return Metadata()
     exif: dict[int, Any] = {Base.LensModel: lens} if lens else {}

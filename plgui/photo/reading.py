@@ -25,13 +25,14 @@ lazy from plgui.photo.tiff import read_tiff
 def read_photo(path: Path) -> Photo:
     """Read a file by its content, whatever its name. Any failure is a PlguiError that names the file."""
     named_raw = path.suffix.lower()[1:] in RAW_SUFFIXES
+    readers = read_bitmap, read_heif, partial(read_raw, named_raw=named_raw), read_tiff
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise PlguiError("it is a folder" if path.is_dir() else "it is not an ordinary file")
         with path.open("rb", buffering=0) as file:  # LibRaw may move the same position.
             if not file.read(1):
                 raise PlguiError("the file is empty")
-            for reader in (read_bitmap, read_heif, partial(read_raw, named_raw=named_raw), read_tiff):
+            for reader in readers:
                 file.seek(0)
                 if photo := reader(file):
                     return replace(photo, metadata=of_sidecar(path).over(photo.metadata))

@@ -176,7 +176,7 @@ def test_thumbnails_open_photos_and_files_come_and_go(qtbot, window, card):
     press(window, "Ctrl+G")
     assert not window.canvas.isVisible()
     click_thumbnail(window, "1.jpg")
-    assert not window.session.opening, "in the grid a click only selects"
+    assert not window.session.opener.path, "in the grid a click only selects"
     click_thumbnail(window, "1.jpg", click=QTest.mouseDClick)
     settle(qtbot, window)
     assert window.canvas.isVisible()
@@ -191,7 +191,7 @@ def test_thumbnails_open_photos_and_files_come_and_go(qtbot, window, card):
 
 def test_a_photo_that_changes_after_it_was_read_ahead_is_read_again(qtbot, window, tmp_path):
     browse(qtbot, window, steady_jpeg(tmp_path / "a.jpg"), steady_jpeg(tmp_path / "b.jpg", 80))
-    qtbot.waitUntil(window.session._reader.has_answered, timeout=PATIENCE)
+    qtbot.waitUntil(window.session.opener._reader.has_answered, timeout=PATIENCE)
     steady_jpeg(tmp_path / "b.jpg", 72)
     press(window, "Ctrl+Right")
     settle(qtbot, window)

@@ -88,8 +88,8 @@ def test_the_dialog_chooses_the_kind_and_the_location_is_left_out_unless_asked_f
 def test_a_decoders_crash_costs_no_edits(qtbot, editing, tmp_path):
     session = editing.session
     session.adjust("Exposure", exposure=1.0)
-    session._reader._process.send_signal(signal.SIGSEGV if os.name == "posix" else signal.SIGTERM)
-    session._reader._process.wait()
+    session.opener._reader._process.send_signal(signal.SIGSEGV if os.name == "posix" else signal.SIGTERM)
+    session.opener._reader._process.wait()
     before = session.opened.path
     open_and_settle(qtbot, editing, card(tmp_path, "next.jpg") / "next.jpg")
     open_and_settle(qtbot, editing, before)

@@ -39,7 +39,7 @@ class Analyst(QObject):
         self._kept.connect(self._on_kept)
         shoot.changed.connect(self._go_on)
         session.photo_opened.connect(self._on_opened)
-        session.unreadable.connect(shoot.note)
+        session.opener.unreadable.connect(shoot.note)
         session.exports.analysed.connect(self.keep)
         for signal in (session.scores.changed, session.edits_changed):
             signal.connect(self._follow_session)
@@ -69,7 +69,7 @@ class Analyst(QObject):
             self._session.autosave.then(save)
 
     def _is_open(self, path: Path) -> bool:
-        return path in {self._session.opening, self._session.opened and self._session.opened.store.photo}
+        return path in {self._session.opener.path, self._session.opened and self._session.opened.store.photo}
 
     def _go_on(self) -> None:
         shoot, before = self._shoot, self.working_on

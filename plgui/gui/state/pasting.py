@@ -37,7 +37,7 @@ class Pasting(QObject):
         self.pending, self._pasted, self._replaced = dict[Path, Values](), set[Path](), dict[Path, Values]()
         self._saved.connect(self._on_saved)
         session.photo_opened.connect(self._go_on)
-        session.unreadable.connect(lambda *_: self._go_on())
+        session.opener.unreadable.connect(lambda *_: self._go_on())
 
     @property
     def can_undo(self) -> bool:
@@ -72,7 +72,7 @@ class Pasting(QObject):
         if session.opened and (values := self.pending.pop(path := session.opened.store.photo, None)):
             self._note(path, _values(session.edits))
             session.adjust("Paste adjustments", **values)
-        if not self._saving and (waiting := next((path for path in self.pending if path != session.opening), None)):
+        if not self._saving and (waiting := next((path for path in self.pending if path != session.opener.path), None)):
             self._saving = True
             session.worker.submit(Lane.PASTE, tasks.attempt(self._reader.read, waiting), partial(self._save, waiting))
         self.changed.emit()
@@ -82,7 +82,7 @@ class Pasting(QObject):
             self._replaced.setdefault(path, replaced)
 
     def _save(self, path: Path, identified: tasks.Identified | PlguiError) -> None:
-        values = None if path == self._session.opening else self.pending.get(path)
+        values = None if path == self._session.opener.path else self.pending.get(path)
 
         def save() -> None:
             try:

@@ -11,22 +11,22 @@ from PySide6.QtCore import QObject, Signal
 from plgui.edits.merging import merged
 from plgui.edits.model import SHAKE_FIELDS, Edits
 from plgui.estimate.method import OWN_SOLVERS, Method
-from plgui.estimate.progress import MOST_OTHERS, Progress, Stage
+from plgui.estimate.progress import Stage
 from plgui.estimate.region import choose_roll_regions
 from plgui.export.options import DEFAULT_OPTIONS, Options, Target
 from plgui.gui.state import tasks
 from plgui.gui.state.autosave import Autosave
 from plgui.gui.state.exports import Exports, Queued
 from plgui.gui.state.history import History
+from plgui.gui.state.opening import Opener
 from plgui.gui.state.preview import Preview
 from plgui.gui.state.scores import Scores
+from plgui.gui.state.searching import Search
 from plgui.gui.state.worker import EDITING_LANES, Lane, Worker
 from plgui.job import Job
 from plgui.photo.adjustments import Adjustments
-from plgui.photo.isolation import Reader
 from plgui.photo.orientation import Box, Orientation
 from plgui.runtime.arrays import Array
-from plgui.runtime.errors import PlguiError
 from plgui.shake import trajectory
 from plgui.shake.editing import with_path, with_path_at
 from plgui.shake.model import MAX_REACH, STEADY, Shake
@@ -46,8 +46,6 @@ class Session(QObject):
     engine_started = Signal(str, object)
     """With the device's name, and a warning or None."""
     failed = Signal(str)
-    unreadable = Signal(Path, object)
-    """With the error."""
     undone = Signal(str)
 
     def __init__(self, device: str = "auto", parent: QObject | None = None) -> None:
@@ -56,15 +54,17 @@ class Session(QObject):
         self.worker, self.history, self.autosave = Worker(self), History(self), Autosave(self)
         self.preview, self.scores = Preview(self.worker, device, self), Scores(self.worker, device, self)
         self.opened: tasks.Opened | None = None
-        self.progress, self._asked = Progress(Stage.INITIALIZE, 0), Path()
-        self._otherwise: Callable[[], None] | None = None
-        self.exports, self._reader = Exports(self.worker, device, self.autosave.wait, self), Reader(tasks.decoded)
-        self._reader.start()
+        self.opener = Opener(self.worker, self.autosave.wait, self)
+        self.search = Search(self.worker, self.history, self.scores, self)
+        self.exports = Exports(self.worker, device, self.autosave.wait, self)
         self._steering, self._label = False, ""
-        self._start: Shake | None = None
         self._kept_at_opening = self.history.kept
         self.worker.lanes_changed.connect(self.status_changed)
         self.worker.failed.connect(self._on_failure)
+        self.opener.opened.connect(self._on_opened)
+        self.opener.failed.connect(self.failed)
+        self.search.advanced.connect(self.status_changed)
+        self.search.moved.connect(self._show)
         self.exports.changed.connect(self.status_changed)
         self.exports.finished.connect(self._on_exported)
         self.exports.failed.connect(self.failed)
@@ -102,10 +102,6 @@ class Session(QObject):
         return self.worker.busy(Lane.SEARCH)
 
     @property
-    def opening(self) -> Path | None:
-        return self._asked if self.worker.busy(Lane.OPEN) else None
-
-    @property
     def in_gesture(self) -> bool:
         return self.edits != self.history.kept
 
@@ -129,22 +125,15 @@ class Session(QObject):
 
     def open(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
         """The photo that is open stays as it is unless the new one can be read. `otherwise` stands in for a message."""
-        self._kept_at_opening, self._asked, self._otherwise = self.history.kept, path, otherwise
-        self.worker.cancel(Lane.NEXT_PHOTO)
-        self.worker.submit(
-            Lane.OPEN, tasks.attempt(tasks.opened, path, self._reader, self.autosave.wait), self._on_opened
-        )
-
-    def expect(self, path: Path) -> None:
-        """Decode it meanwhile, since it is likely to be opened next."""
-        self.worker.submit(Lane.NEXT_PHOTO, tasks.attempt(self._reader.ask_for, path), lambda _: None)
+        self._kept_at_opening = self.history.kept
+        self.opener.open(path, otherwise)
 
     def close(self) -> None:
         self.finish_gestures()
         self.worker.shut_down()
         self.autosave.close()
         self.exports.close()
-        self._reader.close()
+        self.opener.close()
 
     def find_shake(self) -> None:
         self._search(None)
@@ -165,7 +154,7 @@ class Session(QObject):
             self.preview.pause()
 
     def stop_searching(self) -> None:
-        self._end_search()
+        self.search.end()
         self._show()
 
     def undo(self) -> None:
@@ -189,7 +178,7 @@ class Session(QObject):
         """Take the user's shake in place of any fine-tuning. A search that was running goes on from it."""
         assert self.opened is not None
         self._steering, self._label = self._steering or self.searching, label
-        self._end_search()
+        self.search.end()
         if shake.fits(self.opened.photo.frame[2:]):
             verdict = self.edits.verdict if shake.kernel is self.shake.kernel else None
             self.history.change(shake=shake, pinned=self.edits.pinned if pinned is None else pinned, verdict=verdict)
@@ -201,7 +190,7 @@ class Session(QObject):
 
     def use_shake(self, shake: Shake, label: str, adjustments: Adjustments | None = None) -> None:
         self.finish_gestures()
-        self._end_search()
+        self.search.end()
         if shake is not self.edits.shake:
             self.history.change(shake=shake, pinned=frozenset(), verdict=None)
         self.history.change(adjustments=adjustments or self.edits.adjustments)
@@ -218,7 +207,7 @@ class Session(QObject):
     def use_method(self, method: Method) -> None:
         """Search again with it. Another method brings its own solver."""
         self.finish_gestures()
-        self._end_search()
+        self.search.end()
         if method.name != self.edits.method.name:
             self.history.change(adjustments=replace(self.edits.adjustments, solver=OWN_SOLVERS[method.name]))
         self.history.change(method=method)
@@ -261,37 +250,25 @@ class Session(QObject):
         """A running search starts again with them."""
         self.history.change(**fields)
         self.history.commit(label, fields)
-        if self.searching:
-            self.worker.cancel(Lane.SEARCH)
-            self._run_search()
+        if self.opened and self.searching:
+            self.search.run(self.opened.photo, self.device)
         self._show()
 
     def _walk(self, step: Callable[[], None]) -> None:
         if self.opened:
             self.finish_gestures()
-            self._end_search()
+            self.search.end()
             step()
             self._show()
 
     def _search(self, start: Shake | None) -> None:
         if self.opened:
             self.finish_gestures()
-            self._end_search()
-            self._start, self._label = start, "Find shake" if start is None else "Refine"
-            self._run_search()
+            self.search.end()
+            self.search.start = start
+            self._label = self.search.label
+            self.search.run(self.opened.photo, self.device)
             self._show()
-
-    def _run_search(self) -> None:
-        assert self.opened is not None
-        self.progress = Progress(Stage.INITIALIZE, 0)
-        job = Job(self.opened.photo, self.edits, self.device, self._start)
-        self.worker.submit(Lane.SEARCH, job.search(), self._on_progress)
-
-    def _end_search(self) -> None:
-        self.worker.cancel(Lane.TRACE)
-        if self.searching:
-            self.worker.cancel(Lane.SEARCH)
-            self.history.commit("Find shake" if self._start is None else "Refine", SHAKE_FIELDS)
 
     def _show(self, stage: Stage | None = None) -> None:
         assert self.opened is not None
@@ -312,15 +289,7 @@ class Session(QObject):
         self.preview.start_drafting()
         self.engine_started.emit(*about)
 
-    def _on_opened(self, opened: tasks.Opened | PlguiError) -> None:
-        if isinstance(opened, PlguiError):
-            self.worker.cancel(Lane.OPEN)
-            self.unreadable.emit(self._asked, opened)
-            if self._otherwise:
-                self._otherwise()
-            else:
-                self.failed.emit(str(opened))
-            return
+    def _on_opened(self, opened: tasks.Opened) -> None:
         self.finish_gestures()
         self.worker.cancel(Lane.OPEN, Lane.SEARCH, Lane.PICK, Lane.TRACE)
         self.autosave.follow(opened.store, opened.edits)
@@ -336,27 +305,6 @@ class Session(QObject):
         self.photo_opened.emit()
         if opened.problem:
             self.failed.emit(opened.problem)
-
-    def _on_progress(self, progress: Progress) -> None:
-        self.progress = progress
-        assert self.opened is not None
-        if progress.rated and not progress.verdict:
-            self.scores.note(progress.rated, progress.stage)
-        if progress.shake is None or not progress.shake.fits(self.opened.photo.frame[2:]):
-            self.status_changed.emit()
-            return
-        pinned = frozenset() if self._start is None else self.edits.pinned
-        self.history.change(shake=progress.shake, pinned=pinned, verdict=progress.verdict)
-        if progress.verdict:
-            # Refine starts from one path, so those that the search of the whole photo found stay on offer.
-            earlier = () if self._start is None else self.edits.others
-            offered = dict.fromkeys([*earlier, *(candidate.shake for candidate in progress.runners_up)])
-            others = (shake for shake in offered if shake.kernel is not progress.shake.kernel)
-            self.history.change(others=tuple(others)[:MOST_OTHERS])
-            self._end_search()
-        if progress.rated:
-            self.scores.nominate(progress.rated, chosen=True)
-        self._show(progress.stage)
 
     def _on_exported(self) -> None:
         if self.opened:
