@@ -29,7 +29,7 @@ TABLES: dict[str, dict[str, dict[str, Any]]] = {
     "solvers": {name: {"solver": name, "kernel": TRUE_KERNEL} for name in SOLVERS},
 }
 """For each table, its rows' keywords for `plgui.deblur`."""
-FIGURES = {"paper": ".2f", "psnr": ".2f", "ssim": ".3f", "seconds": ".1f"}
+FIGURES = {"rolled": ".2f", "psnr": ".2f", "ssim": ".3f", "seconds": ".1f"}
 
 
 def compared(
@@ -38,7 +38,7 @@ def compared(
     """Yield a table's lines, and write each picture's scores and a contact sheet."""
     measured: dict[str, dict[str, Any]] = {name: {} for name in sets}
     sheet = Sheet(["truth", *rows])
-    yield f"{'':32}" + "".join(f"{heading:>10}" for heading in ("paper", "aligned", "SSIM", "seconds"))
+    yield f"{'':32}" + "".join(f"{heading:>10}" for heading in ("rolled", "aligned", "SSIM", "seconds"))
     for name, cases in sets.items():
         pictures = list(cases())
         columns: list[list[Trial]] = []

@@ -35,7 +35,7 @@ def trial(case: Case, **keywords: Any) -> Trial:
     shifted, truth = scores.aligned(picture, case.truth)
     figures |= {"psnr": scores.decibels(shifted, truth), "ssim": scores.ssim(shifted, truth)}
     if picture.ndim == 2:
-        figures["paper"] = scores.paper_psnr(picture, case.truth)
+        figures["rolled"] = scores.paper_psnr(picture, case.truth)
     if result.verdict:
         figures["verdict"] = str(result.verdict)
     return Trial(figures, truth, (shifted, result.kernel, f"{figures['psnr']:.2f} dB"))
