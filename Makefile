@@ -8,7 +8,7 @@ run: setup
 	$(BIN)/plgui resources/sample.dng
 
 test: .venv/tools
-	$(BIN)/python -m pytest --numprocesses 2
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/tools
 	$(BIN)/ruff check .

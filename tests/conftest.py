@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import torch
 from helpers import PATH, scene
+from replay import replaying
 
+from plgui.restore.solver import Solver
 from plgui.runtime.allocator import keep_freed_memory
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, write_dng
@@ -38,6 +40,14 @@ def shot(tmp_path_factory):
     path, sharp, kernel = tmp_path_factory.mktemp("shot") / "shaken.dng", scene("astronaut"), kernel_of(PATH, 0.5)
     write_dng(path, shaken(sharp, kernel), Camera(photons=400), np.random.default_rng(1))
     return Shot(path, sharp, kernel)
+
+
+@pytest.fixture
+def replayed_solver(tmp_path_factory, monkeypatch):
+    """Not for a test of the solver itself, or of whether it gives the same answer twice."""
+    base = tmp_path_factory.getbasetemp()
+    (folder := (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "solved").mkdir(exist_ok=True)
+    monkeypatch.setattr(Solver, "forward", replaying(Solver.forward, folder))
 
 
 @pytest.fixture

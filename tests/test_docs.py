@@ -28,7 +28,7 @@ def commands(page):
 
 
 @pytest.fixture
-def checkout(tmp_path, monkeypatch):
+def checkout(tmp_path, monkeypatch, replayed_solver):
     shutil.copytree(ROOT / "resources", tmp_path / "resources")
     monkeypatch.chdir(tmp_path)
 

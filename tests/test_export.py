@@ -111,7 +111,7 @@ def test_transparency_is_kept_shown_on_white_or_refused(tmp_path):
 
 
 @pytest.mark.parametrize("space", ["display-p3", "adobe-rgb", "rec2020", "prophoto"])
-def test_a_wide_gamut_picture_keeps_its_colours(tmp_path, two_threads, space):
+def test_a_wide_gamut_picture_keeps_its_colours(tmp_path, space):
     patches = np.kron([[[20, 230, 10], [230, 20, 20]], [[30, 20, 220], [120, 120, 120]]], np.ones((96, 96, 1)))
     Image.fromarray(patches.astype(np.uint8)).save(tmp_path / "in.png", icc_profile=colour.SPACES[space].profile)
     before = shown(tmp_path / "in.png")[48::96, 48::96]

@@ -36,6 +36,17 @@ def test_each_shipped_file_is_what_its_recipe_makes(tmp_path, images, device, na
     }
 
 
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_shipped_file_has_learnt_its_recipes_task(images, name):
+    def loss(weights):
+        torch.manual_seed(0)
+        model = (recipe := recipe_named(name, images)).model()
+        model.load_state_dict(weights or model.state_dict())
+        return recipe.loss(model, np.random.default_rng(0), torch.device("cpu")).item()
+
+    assert 0 < loss(safetensors.torch.load_file(shipped("weights", f"{name}.safetensors"))) < 0.9 * loss(None)
+
+
 def test_the_weights_stay_within_their_budget():
     files = list(shipped("weights", "").glob("*.safetensors"))
     assert {file.stem for file in files} == set(RECIPES)

@@ -23,7 +23,9 @@ class Method:
         check_choice("decoder", self.decoder, DECODERS)
         check_choice("count of key points", self.key_points, KEY_POINT_COUNTS)
         if self.name == "default" and self.key_points != 8:
-            raise PlguiError(f"The default method has 8 key points. Only the published one can have {self.key_points}.")
+            raise PlguiError(
+                f"The default method counts its own key points. Only the published one takes {self.key_points}."
+            )
 
 
 DEFAULT_METHOD = Method()

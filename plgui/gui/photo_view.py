@@ -1,6 +1,5 @@
 """Draws the picture, with its split and its marks. `Canvas` adds the gestures."""
 
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent

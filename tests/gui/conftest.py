@@ -23,7 +23,7 @@ def themed(qapp):
 
 
 @pytest.fixture
-def launch(qtbot, themed, two_threads):
+def launch(qtbot, themed, two_threads, replayed_solver):
     """Starts a window. Afterwards none may have left a thread running, or met a fault in a job."""
     gc.disable()  # As in the application: only the interface's thread may collect widgets.
     side_by_side(abs, range(MOST_WORKERS))  # Starts the engine's pool, which belongs to the process.

@@ -7,8 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from plgui.benchmarks.scores import psnr
-from plgui.gui.state import preview
+from plgui.gui.state import pace, preview
 from plgui.gui.state.rendering import View
+from plgui.gui.state.worker import Lane
 from plgui.photo.orientation import Box
 from plgui.training.shots import Camera, write_dng
 
@@ -105,6 +106,28 @@ def test_a_drag_is_drafted_at_once_and_the_draft_is_like_the_result(qtbot, editi
     assert editing.session.preview.result.untouched
     assert result.min() < draft.mean() and not np.array_equal(draft, result)
     assert psnr(draft / 255, result / 255) > psnr(original / 255, result / 255) + 3
+
+
+def test_a_drag_that_outruns_the_drafts_gets_smaller_ones_and_a_full_one_at_rest(qtbot, editing, monkeypatch):
+    monkeypatch.setattr(preview.Preview, "_request_solver", lambda self: None)
+    showing, full = editing.session.preview, shown(qtbot, editing, "Ctrl+1").shape
+    monkeypatch.setattr(showing._pace, "note", lambda *_: None)
+    showing._pace.pixels = full[0] * full[1] / 4
+    showing._rest.setInterval(PATIENCE)
+    drag_key_point(editing, 3, (24, 0), release=False)
+    qtbot.waitUntil(lambda: not editing.session.worker.busy(Lane.DRAFT, Lane.FRAME), timeout=PATIENCE)
+    assert showing.frames["shown"].pixels.shape[:2] == (full[0] // 2, full[1] // 2)
+    showing._rest.start(0)
+    assert shown(qtbot, editing).shape == showing.result.mipmaps[-1].levels[0].shape == full
+
+
+def test_the_pace_follows_the_computer_but_not_one_slow_draft():
+    slow, quick = pace.Pace(), pace.Pace()
+    for seconds in (0.1, 0.1, 0.1):
+        slow.note(600_000, seconds)
+    for seconds in (0.5, 0.01, 0.01):
+        quick.note(600_000, seconds)
+    assert (slow.pixels, quick.pixels) == (pytest.approx(200_000), pace.MOST_PIXELS)
 
 
 def test_the_keyboard_moves_the_view_and_the_region(qtbot, editing):
