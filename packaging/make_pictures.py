@@ -7,19 +7,23 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from PySide6.QtCore import QEventLoop, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from skimage import data
 
+from plgui.estimate.progress import Stage
 from plgui.gui.app import started
 from plgui.gui.file_commands import SAMPLE
 from plgui.gui.state.rendering import View
 from plgui.gui.state.shoot import WAITING
 from plgui.gui.state.worker import Lane
 from plgui.gui.window import MainWindow
+from plgui.job import Job
 from plgui.photo import srgb
+from plgui.photo.orientation import Box
+from plgui.settings import Settings
 from plgui.shake.renderer import kernel_of
 from plgui.training.shots import Camera, shaken, tremor, write_dng
 
@@ -28,11 +32,14 @@ SLIP = 8, -7
 """The drag starts with the last key point this many pixels out of place."""
 SHOTS = ("chelsea", 18), ("rocket", 0), ("astronaut", 26), ("chelsea", 0), ("rocket", 22), ("astronaut", 0)
 """scikit-image's free photographs, and the shake in pixels."""
+DETAIL = Box(280, 110, 200, 200)
+CAPTIONS = {Stage.INITIALIZE: "1. Initialization", Stage.SEARCH: "2. Key points", Stage.FINE_TUNE: "3. Fine-tuning"}
 GRID_HEIGHT = 510
 MOVES, MOVE_MS, REST_MS, LAYOUT_MS = 22, 70, 1500, 60
 
 
 def main() -> None:
+    stages().save(PICTURES / "stages.png", optimize=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PLGUI_DATA"] = folder
         with started("auto", shoot(Path(folder, "shoot"))) as window:
@@ -56,6 +63,26 @@ def main() -> None:
             commands.fit.trigger()
             (first, *frames), durations = zip(*drag(window), strict=True)
             first.save(PICTURES / "drag.webp", save_all=True, append_images=frames, duration=durations, quality=70)
+
+
+def stages() -> Image.Image:
+    """The sample as shot, its kernel after each stage of the search, and the result."""
+    job = Job.open(SAMPLE, Settings(), "auto")
+    kernels = {step.stage: step.shake.kernel for step in job.search() if step.shake}
+    photo, widest = job.photo, max(len(kernel) for kernel in kernels.values())
+    scenes = photo.interpolated(DETAIL), job.proof(DETAIL, 1).scene
+    before, after = (job.development.display(scene, np.uint8) for scene in scenes)
+    panels = {"Photo": before}
+    for stage, caption in CAPTIONS.items():
+        kernel = np.pad(kernels[stage], (widest - len(kernels[stage])) // 2)
+        panels[caption] = np.uint8(255 * (kernel / kernel.max()) ** 0.6)
+    panels["Result"], step = after, DETAIL.width + 8
+    figure = Image.new("RGB", (len(panels) * step - 8, DETAIL.height + 30), "white")
+    for place, (caption, pixels) in enumerate(panels.items()):
+        figure.paste(Image.fromarray(pixels).resize(DETAIL[2:], Image.Resampling.NEAREST), (place * step, 0))
+        middle = place * step + DETAIL.width / 2, DETAIL.height + 16
+        ImageDraw.Draw(figure).text(middle, caption, "black", anchor="mm", font_size=16)
+    return figure
 
 
 def shoot(folder: Path) -> Path:

@@ -25,7 +25,7 @@ CLOSE = 0.3
 def quality(sets: Mapping[str, Cases], settings: Mapping[str, Any], folder: Path) -> Iterator[str]:
     """Yield a table's lines, and write each picture's scores and a contact sheet to the folder."""
     measured, sheet = {}, Sheet(["truth", *MODES])
-    columns = "  close  worst gain  shake found  rolled: blind, true"
+    columns = "  close  worst gain  shake found  rolled: denoised, blind, true"
     yield f"{'PSNR, SSIM':12}" + "".join(f"{mode:>15}" for mode in MODES) + columns
     for name, cases in sets.items():
         measured[name] = rows = [_measure(name, case, settings, sheet) for case in cases()]
@@ -34,7 +34,7 @@ def quality(sets: Mapping[str, Cases], settings: Mapping[str, Any], folder: Path
         line += f"{np.mean(blind >= known - CLOSE):7.0%}{(blind - denoised).min():12.2f}"
         line += f"{np.mean([row['blind']['verdict'].startswith(Finding.SHAKE.value) for row in rows]):13.0%}"
         if "rolled" in rows[0]["blind"]:
-            line += "".join(f"{_mean(rows, mode, 'rolled'):11.2f}" for mode in ("blind", "true kernel"))
+            line += "".join(f"{_mean(rows, mode, 'rolled'):11.2f}" for mode in MODES)
         yield f"{name:12}{line}"
     write_json(folder / "quality.json", measured)
     sheet.write(folder / "quality.jpg")
