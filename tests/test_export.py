@@ -47,7 +47,7 @@ def exif_block():
     exif.update({Base.Make: "Maker", Base.Model: "Model 1", Base.Orientation: 6, Base.Copyright: "© Åsa".encode()})
     exif[IFD.Exif] = {**SHOOTING, Base.BodySerialNumber: "SERIAL99", Base.MakerNote: b"SECRET NOTE"}
     exif[IFD.GPSInfo] = {1: "N", 2: (47.0, 36.0, 30.0)}
-    return exif.tobytes()
+    return exif.tobytes().replace(b"Voigtl??nder", "Voigtländer".encode())  # Pillow writes only ASCII.
 
 
 def export(source, target, **keywords):
