@@ -16,8 +16,6 @@ from plgui.shake.model import MAX_KERNEL_SIDE, Shake
 from plgui.shake.renderer import FAINTEST, THICKNESS
 
 THICKNESSES = THICKNESS, 1.0, 1.5, 2.2
-THICKER_HANDICAP = 0.001
-"""A thicker path has to lower SURE for each sample by this much."""
 STEPS, SEED = 3, 500
 PACE = 0.4
 """The share of each step that is taken. Whole steps follow the probe's noise, and speckle the kernel."""
@@ -71,10 +69,8 @@ def _best_line(patch: Patch, path: Array, thicknesses: Sequence[float]) -> Gener
         kernel = np.pad(shake.kernel, min(ROOM, (MAX_KERNEL_SIDE - len(shake.kernel)) // 2))
         probe = Probe(patch, sent(kernel, patch.counts.device)[None], SEED, thorough=True)
         yield None
-        if best:
-            loss, least = probe.loss(), best[1].loss()
-            if not loss.beats(least) or loss.value > least.value - THICKER_HANDICAP:
-                break
+        if best and not probe.loss().beats(best[1].loss()):
+            break
         best = shake, probe
     assert best is not None
     return best

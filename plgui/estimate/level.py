@@ -30,8 +30,6 @@ class PathCandidate:
     proximal_weight: float
     """The price of each squared pixel by which a key point has left its start."""
     pinned: frozenset[int] = frozenset()
-    handicap: float = 0.0
-    """Added to its SURE in a race, for each sample."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Level:
                 candidate = replace(candidate, path=path)
                 yield None if index else path
             finishers.append(candidate)
-            sures.append(sure + candidate.handicap * float(self.patch.trusted.sum()))
+            sures.append(sure)
         return finishers[np.argmin(sures)]
 
     def descend(self, candidate: PathCandidate, steps: int, seed: int) -> Generator[Array, None, PathCandidate]:

@@ -5,7 +5,7 @@ Each start, its half-turn, the outcome of each stage and the roll become candida
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 
 import torch
 
@@ -40,8 +40,6 @@ from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import disc_like, span
 from plgui.shake.trajectory import extent
 
-HALF_TURN_HANDICAP = 0.0004
-"""It wins the race only if its SURE for each sample is lower by this much. Smaller gaps are the probe's noise."""
 PROXIMAL_WEIGHT, USER_PROXIMAL_WEIGHT = 2.5, 0.2
 """How firmly a proposed start holds its path, and how firmly a rough drawing does."""
 OUTCLASSED = 1.0
@@ -102,6 +100,7 @@ class _Search:
     roll_regions: Sequence[Box] | None
     candidates: list[Candidate] = field(default_factory=list)
     """The most optimised first."""
+    _patches: dict[tuple[Photo, int], Patch] = field(default_factory=dict)
 
     def decision(self) -> Decision:
         return decide(self.candidates, longest_shake(self.photo), self.given)
@@ -144,7 +143,7 @@ class _Search:
             patch = Patch.around(self.photo, self.region, scale, starts.CORRECTION_SIDE, self.device)
             reading = starts.read_path(patch, path)
             path = yield from reported(reading, Stage.INITIALIZE, (0, 0.3), starts.CORRECTOR_ROUNDS)
-            paths[with_path(self.given, path)] = PathCandidate(path, path, _proximal_weight(scale))
+            paths[with_path(self.given, path)] = PathCandidate(path, path, PROXIMAL_WEIGHT)
         yield from self._optimised(self.photo, paths, self.given.thickness, 1)
 
     def bolder(self) -> Steps:
@@ -187,32 +186,22 @@ class _Search:
             return
         proposing = starts.propose_path(photo, self.region, survey)
         path = yield from reported(proposing, Stage.INITIALIZE, (0.1, 0.3), starts.CORRECTOR_ROUNDS + 1)
-        proximal_weight = _proximal_weight(survey.scale)
-        paths = (
-            PathCandidate(path, path, proximal_weight),
-            PathCandidate(-path, -path, proximal_weight, handicap=HALF_TURN_HANDICAP),
-        )
+        paths = (PathCandidate(way, way, PROXIMAL_WEIGHT) for way in (path, -path))
         yield from self._optimised(photo, {Shake.along(each.path): each for each in paths}, None, BEFORE_ROLL)
 
     def _from_ink(self, marks_of: Callable[[torch.Tensor], torch.Tensor | None]) -> Steps:
         """These kernels are finished as they come, and lose a tie."""
         for scale in starts.scales(self.photo)[:2]:
-            patch = Patch.around(self.photo, self.region, scale, starts.SURVEY_SIDE, self.device)
-            if (marks := marks_of(patch.counts[0, 0])) is None:
+            if (marks := marks_of(self._survey_patch(self.photo, scale).counts[0, 0])) is None:
                 continue
             if shake := (yield from reported(ink.shake_from_ink(marks, scale), Stage.SEARCH, [BEFORE_ROLL] * 2, 1)):
                 yield from self._judged(shake, Stage.SEARCH, BEFORE_ROLL, place=len(self.candidates))
 
     def _best_start(self, photo: Photo) -> Generator[Progress, None, starts.Survey | None]:
         """Of the proposer's estimate and the lamps' streaks. None if the photo is plainly steady."""
-
-        @cache
-        def patch_at(scale: int) -> Patch:
-            return Patch.around(photo, self.region, scale, starts.SURVEY_SIDE, self.device)
-
         scales, surveys = starts.scales(self.photo), dict[Candidate, starts.Survey]()
         for start, shares in ((starts.survey, (0, 0.1)), (starts.from_streaks, (0.1, 0.1))):
-            steps = start(scales, patch_at)
+            steps = start(scales, partial(self._survey_patch, photo))
             survey = yield from reported(steps, Stage.INITIALIZE, shares, starts.PROPOSER_ROUNDS * len(scales))
             if survey and (candidate := (yield from self._judged(Shake.along(survey.path), Stage.INITIALIZE, 0.1))):
                 surveys[candidate] = survey
@@ -263,6 +252,11 @@ class _Search:
         there = Shake.along(shake.key_points, None, shake.thickness, lens.moved(offset))
         return replace(there.at(-offset), uncertainty=shake.uncertainty)
 
+    def _survey_patch(self, photo: Photo, scale: int) -> Patch:
+        if (photo, scale) not in self._patches:
+            self._patches[photo, scale] = Patch.around(photo, self.region, scale, starts.SURVEY_SIDE, self.device)
+        return self._patches[photo, scale]
+
     def _hopeless(self) -> bool:
         return ruled_out(self.candidates, longest_shake(self.photo))
 
@@ -274,8 +268,3 @@ class _Search:
         room = roll.ROOM * (1 + (lens.growth(abs(photo.frame.middle)) if lens else 0))
         scale = photo.grey_binning if path is None else fitting_scale(photo, room * path)
         return roll.Regions.of(photo, self._boxes() or [self.region], scale, self.device, lens)
-
-
-def _proximal_weight(scale: int) -> float:
-    """A path that was proposed at a reduced scale is less exact."""
-    return PROXIMAL_WEIGHT if scale == 1 else PROXIMAL_WEIGHT / 4
