@@ -34,7 +34,7 @@ class ShakePanel(QWidget):
         self._session, self._loupe, self._actions = session, loupe, actions
         self.editor, self.board = PathEditor(), ScoreBoard(session, actions.best)
         self.editor.addActions([*actions.on_points, *actions.on_path])
-        self.hide_streak = theme.button(QAction(theme.icon("close"), "Put the loupe away", self))
+        self.hide_streak = theme.button(QAction(theme.icon("close"), "Put the loupe away", self), text=False)
         self.hide_streak.setParent(self.editor)
         self.hide_streak.setProperty("role", "button")
         self.hide_streak.move(6, 6)
