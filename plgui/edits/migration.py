@@ -31,7 +31,7 @@ class Former:
         return former_fingerprint(self.raw_file) if self.raw_file else None
 
     def recognises(self, saved: Identity, version: int) -> bool:
-        return version < 5 and saved.samples_sha256 is not None and saved.samples_sha256 == self.fingerprint
+        return version < 5 and saved.samples_sha256 == self.fingerprint
 
     def sensor(self, version: int) -> Box | None:
         """Where that version's frame lies around today's, if they differ."""
