@@ -39,6 +39,14 @@ def test_correlated_noise_is_recognised_and_measured_by_its_coarse_grain():
     assert 70 < noise.photons < 220
 
 
+def test_the_texture_of_a_very_clean_picture_is_not_taken_for_correlated_noise():
+    rng = np.random.default_rng(0)
+    texture = cv2.GaussianBlur(rng.normal(0.4, 0.1, (384, 384, 3)), (0, 0), 1.3)
+    noise = measure_noise((texture + rng.normal(0, 0.003, texture.shape)).astype(np.float32), None, 1.0)
+    assert not noise.processed
+    assert (noise.shot * 0.4 * noise.photons + noise.read) ** 0.5 / noise.photons == pytest.approx(0.003, rel=0.2)
+
+
 @pytest.mark.parametrize("value", [0.0, 0.4, 1.0])
 def test_a_blank_frame_gets_a_usable_model(value):
     noise = measure_noise(np.full((64, 64, 1), value, np.float32), BAYER, 1.0)

@@ -107,11 +107,13 @@ class Photo:
         return None if self.tile is None else np.roll(self.tile, (-box.top, -box.left), (0, 1))
 
     def reduced(self, factor: int, box: Box | None = None) -> Array:
-        """(height // factor, width // factor, colours): each colour's mean over blocks of whole cells."""
+        """(height // factor, width // factor, colours): each colour's mean over blocks, best of whole cells."""
         box = box or self.frame
         samples, tile = self.samples[box.rows, box.columns], self.tile_at(box)
         if tile is None:
             return block_means(samples, factor)
+        if factor % self.cell:
+            return block_means(self.interpolated(box), factor)
         # Each place in the tile is a picture of one colour, so cells can be summed without a map of the whole frame.
         side, cell = len(tile), self.cell
         height, width = box.height // cell, box.width // cell

@@ -1,7 +1,8 @@
 """The noise model, variance = value / photons + read / photons², and its measurement from one picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -28,11 +29,14 @@ LEAST_COUNT = 0.05
 SCATTER = 0.1
 """How far from the line a group's variance may lie by chance, as a share."""
 MOST_PHOTONS_AT_MEAN = 3000.0
-"""Cleaner pictures are treated as having this many: past it, errors in the kernel matter more than the noise."""
+"""The solver and the search know no cleaner picture, so they count one as having this many."""
 MOST_PHOTONS_AT_MEAN_PROCESSED = 600.0
 """The same for pictures that were demosaiced or compressed, whose errors grow with the detail."""
 CORRELATED = 1.8
 """Noise counts as processed once it is this much stronger in coarse detail than in fine."""
+WHITE, FINEST = 1.25, 0.78
+"""In a very clean picture, texture is as strong there. But the noise is then white: its fine detail is less than the
+first of these times as strong as the finest, the patterns after the second share."""
 SMOOTHED_AWAY = 1.6
 """Processing weakens even the coarse grain by about this much. Too low a level is the worse mistake."""
 AGREED_SHARE = 0.5
@@ -59,6 +63,16 @@ class Noise:
     """Whether the user stated the photons."""
     present: float = 1.0
     """The variance that is really there, over the least that any picture is treated as having."""
+    shot: float = 1.0
+    """The share of the photon noise that is really there. Only the finisher makes use of so clean a picture."""
+
+    @classmethod
+    def of(cls, gain: float, dark: float, level: float, processed: bool) -> Self:
+        """For the variance `gain * value + dark`, in a picture whose mean is `level`."""
+        most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN
+        # Where the noise hardly grows with the light, a floor on the gain keeps counts in the solver's range.
+        stated = max(gain, level / most, dark**0.5 / 6)
+        return cls(1 / stated, dark / stated**2, processed, shot=gain / stated)
 
 
 def measure_noise(
@@ -89,7 +103,9 @@ def measure_noise(
         even = grey[: len(grey) // 2 * 2, : grey.shape[1] // 2 * 2]
         halved = (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
         coarse_gain, coarse_dark = (4 * value for value in _fit_line(halved, used, -math.inf, clip))
-        processed |= coarse_gain * level + coarse_dark > CORRELATED * (gain * level + dark)
+        if coarse_gain * level + coarse_dark > CORRELATED * (gain * level + dark):
+            # Rounding to 8 bits adds white noise, which hides the rest.
+            processed = processed or eight_bit or not _is_white(grey, used, clip)
         if processed:
             gain, dark = SMOOTHED_AWAY * coarse_gain, SMOOTHED_AWAY * coarse_dark
     share = 1.0
@@ -103,21 +119,16 @@ def measure_noise(
     if profile and 1 / AGREEMENT < (gain * level + dark) / (profile[0] * level + profile[1]) < AGREEMENT:
         gain, dark = profile
     most = MOST_PHOTONS_AT_MEAN_PROCESSED if processed else MOST_PHOTONS_AT_MEAN
-    # Where the noise hardly grows with the light, a floor on the gain keeps counts in the range that the solver knows.
-    gain = max(gain, level / most, float(np.sqrt(dark)) / 6)
-    return Noise(1 / gain, dark / gain**2, bool(processed or eight_bit), present=float(present * most / level**2))
+    noise = Noise.of(gain, dark, level, bool(processed))
+    return replace(noise, processed=bool(processed or eight_bit), present=float(present * most / level**2))
 
 
 def _fit_line(image: Array, used: Array, floor: float, clip: float) -> tuple[float, float]:
     """The slope and intercept of variance against value, neither below zero, from the `used` pixels of each block."""
-    side, (down, across) = len(used), np.array(image.shape) // len(used)
-    grid = image[: down * side, : across * side].reshape(down, side, across, side).swapaxes(1, 2)
-    stride = max(1, math.ceil(math.sqrt(down * across / MOST_BLOCKS)))
-    blocks = grid[::stride, ::stride][:, :, used].reshape(-1, used.sum())
-    blocks = blocks[((blocks >= 0.98 * clip).mean(1) <= MOST_CLIPPED) & (np.ptp(blocks, axis=1) > 0)]
+    blocks, energy = _energies(image, used, clip)
     if not len(blocks):
         return 0.0, 0.0
-    energy, count = np.square((blocks - blocks.mean(1, keepdims=True)) @ _patterns(used)), blocks.shape[1]
+    count = blocks.shape[1]
     # The very roughest pattern is left out: it holds any mismatch between a mosaic's two greens.
     coarse, fine = (energy[:, round(SHADING * count) : round(FINE * count)], energy[:, round(FINE * count) : -1])
     coarse, fine, points = coarse.mean(1), fine.mean(1), []
@@ -135,6 +146,24 @@ def _fit_line(image: Array, used: Array, floor: float, clip: float) -> tuple[flo
     for _ in range(3):
         gain, dark = _lower_line(*uncensored(values, variances, floor, clip, gain))
     return gain, dark
+
+
+def _is_white(image: Array, used: Array, clip: float) -> bool:
+    """Whether the spectrum of the flattest blocks ends on a level floor."""
+    _, energy = _energies(image, used, clip)
+    _, coarse, fine, finest = np.split(energy, [round(share * used.sum()) for share in (SHADING, FINE, FINEST)], 1)
+    flattest = np.argsort(coarse.mean(1))[: max(4 * FEWEST_FLAT_BLOCKS, len(energy) // 10)]
+    return bool(fine[flattest].sum() * finest.shape[1] < WHITE * finest[flattest].sum() * fine.shape[1])
+
+
+def _energies(image: Array, used: Array, clip: float) -> tuple[Array, Array]:
+    """The samples of blocks that are neither clipped nor blank, and each block's energy in each pattern."""
+    side, (down, across) = len(used), np.array(image.shape) // len(used)
+    grid = image[: down * side, : across * side].reshape(down, side, across, side).swapaxes(1, 2)
+    stride = max(1, math.ceil(math.sqrt(down * across / MOST_BLOCKS)))
+    blocks = grid[::stride, ::stride][:, :, used].reshape(-1, used.sum())
+    blocks = blocks[((blocks >= 0.98 * clip).mean(1) <= MOST_CLIPPED) & (np.ptp(blocks, axis=1) > 0)]
+    return blocks, np.square((blocks - blocks.mean(1, keepdims=True)) @ _patterns(used))
 
 
 def _patterns(used: Array) -> Array:
