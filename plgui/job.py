@@ -33,6 +33,7 @@ lazy from plgui.export.in_place import Replacement
 lazy from plgui.export.writing import Export
 lazy from plgui.papers.estimate.published import published_search
 lazy from plgui.restore.fallback import or_on_the_cpu
+lazy from plgui.restore.finishing import Plan
 lazy from plgui.restore.frame import restore_frame
 lazy from plgui.restore.tiles import Restored, at_once, residual, restored, restored_tile, tiles
 lazy from plgui.runtime.device import choose_device
@@ -143,7 +144,12 @@ class Job:
         photo, adjustments = self.photo.miniature(box, factor), self.edits.adjustments
         shake = self.shake.at(box.middle - self.photo.frame.middle).reduced(factor)
         adjustments = replace(adjustments, protected=reduced_strokes(adjustments.protected, box, factor))
-        return self.with_shake(photo, shake, self._device_name, adjustments).proof(photo.frame, 1, as_residual)
+        small = self.with_shake(photo, shake, self._device_name, adjustments)
+        if as_residual:
+            return small.proof(photo.frame, 1, as_residual)
+        # Binning has made it clean, but what the finisher would add is too fine to see there.
+        work = partial(restored, photo, shake, device=self.device, adjustments=adjustments, plan=Plan())
+        return at_once(work, photo.frame, self.device)
 
     def writer(self, target: Target) -> Export | Replacement:
         """Asking for it refuses whatever cannot be written, before any time is spent on it."""

@@ -161,10 +161,10 @@ def test_a_python_file_among_the_photos_is_not_run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("room", "message"), [(130 * 300, "smaller tiles"), (0, "slower CPU")])
 def test_a_gpu_without_room_gets_smaller_tiles_and_then_the_cpu(monkeypatch, caplog, room, message):
-    def small_gpu(photo, shake, adjustments, halo, box, device):
+    def small_gpu(photo, shake, adjustments, halo, plan, box, device):
         if device.type == "cuda" and box.width * box.height > room:
             raise torch.OutOfMemoryError
-        return on_cpu(photo, shake, adjustments, halo, box, fallback.CPU)
+        return on_cpu(photo, shake, adjustments, halo, plan, box, fallback.CPU)
 
     photo, shake = photo_of_array(captured(grey_scene(), kernel_of(PATH), 40), 40), Shake(kernel_of(PATH))
     whole, on_cpu = tiles.restore(photo, shake, photo.frame, fallback.CPU), tiles._restored

@@ -151,9 +151,10 @@ def test_a_stage_that_fails_leaves_the_earlier_candidates(monkeypatch, data_fold
     assert "Singular matrix" in (data_folder / "plgui.log").read_text("utf-8")
 
 
-def test_weights_of_the_guard_are_refused_with_what_to_do(tmp_path):
-    save_weights(torch.nn.Linear(2, 2), tmp_path / "old.safetensors", {"recipe": "guard"})
-    with pytest.raises(plgui.PlguiError, match="train a judge"):
+@pytest.mark.parametrize(("recipe", "advice"), [("guard", "train a judge"), ("scout", "train a solver-grey")])
+def test_weights_of_a_replaced_network_are_refused_with_what_to_do(tmp_path, recipe, advice):
+    save_weights(torch.nn.Linear(2, 2), tmp_path / "old.safetensors", {"recipe": recipe})
+    with pytest.raises(plgui.PlguiError, match=advice):
         plgui.deblur(grey_scene()[:64, :64], 100, weights=tmp_path / "old.safetensors")
 
 

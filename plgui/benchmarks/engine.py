@@ -20,8 +20,9 @@ from plgui.job import Job
 from plgui.photo.adjustments import UNADJUSTED
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
+from plgui.restore.finishing import Plan, deblurred
 from plgui.restore.grid import tile_grid
-from plgui.restore.solution import solve
+from plgui.restore.solution import Layout
 from plgui.restore.tiles import at_once, restored
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device, convolution_type
@@ -81,9 +82,11 @@ def _finish(photo: Photo, shake: Shake | None, device: torch.device) -> None:
 
 def _operations(photo: Photo, shake: Shake) -> int:
     """Counted on a device that computes nothing."""
+    plan = Plan.of(photo, shake, UNADJUSTED)
     with FlopCounterMode(display=False) as counter:
         for box in tile_grid(photo.frame):
-            solve(photo, shake, box, torch.device("meta"), UNADJUSTED)
+            layout = Layout.around(box, photo.frame, shake, binning=plan.binning)
+            deblurred(layout, photo, shake, plan, torch.device("meta"), UNADJUSTED)
     return counter.get_total_flops()
 
 

@@ -99,6 +99,7 @@ def _train_parser() -> argparse.ArgumentParser:
         "--images", type=Path, metavar="FOLDER", help="sharp JPEG or PNG photographs (a KTN needs none)"
     )
     parser.add_argument("--full-size", type=Path, metavar="FOLDER", help="more, at their cameras' own resolution")
+    parser.add_argument("--hdr", type=Path, metavar="FOLDER", help="Radiance files with real lamps, for the finisher")
     parser.add_argument("--steps", type=_positive, help="default: as many as made the shipped file")
     parser.add_argument("--width", type=_positive, help="of the papers' networks: 16 as shipped, 64 as published")
     _add_engine(parser)

@@ -31,7 +31,7 @@ def version(options: argparse.Namespace) -> int:
 def train(options: argparse.Namespace) -> int:
     output = options.output or Path(f"{options.recipe}.safetensors")
     check_target(output, None, True, (".safetensors",))
-    recipe = recipe_named(options.recipe, options.images, options.width, options.full_size)
+    recipe = recipe_named(options.recipe, options.images, options.width, options.full_size, options.hdr)
     steps, label = options.steps or recipe.steps, {"recipe": options.recipe}
     if options.width:
         label["width"] = str(options.width)

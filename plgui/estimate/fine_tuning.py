@@ -49,7 +49,7 @@ def fine_tune(
         quadratic = probe.quadratic_model(~held_out if part is patch else 1)
         tuned = torch.lerp(tuned, step_pixels(quadratic, drawn, stiffness), PACE)
         yield replace(shake, kernel=tuned[0].cpu().numpy())
-    before, after = (probe.sure_map(held_out).sum() for probe in (first, Probe(patch, tuned, SEED, thorough=True)))
+    before, after = (probe.sure_map(held_out).sum() for probe in (first, Probe(patch, tuned, SEED)))
     tuned = tuned * (tuned > FAINTEST * tuned.max())
     hessian = first.quadratic_model(~held_out).hessian
     known = float((hessian / (hessian + WELL_KNOWN)).mean())
@@ -62,12 +62,12 @@ def measure_thickness(patch: Patch, path: Array) -> Generator[None, None, float]
 
 
 def _best_line(patch: Patch, path: Array, thicknesses: Sequence[float]) -> Generator[None, None, tuple[Shake, Probe]]:
-    """The path is thickened for as long as that clearly helps, which the scout cannot always tell."""
+    """The path is thickened for as long as that clearly helps."""
     best = None
     for thickness in thicknesses:
         shake = Shake.along(path, thickness=thickness)
         kernel = np.pad(shake.kernel, min(ROOM, (MAX_KERNEL_SIDE - len(shake.kernel)) // 2))
-        probe = Probe(patch, sent(kernel, patch.counts.device)[None], SEED, thorough=True)
+        probe = Probe(patch, sent(kernel, patch.counts.device)[None], SEED)
         yield None
         if best and not probe.loss().beats(best[1].loss()):
             break

@@ -68,7 +68,7 @@ class Probe:
     """
 
     @torch.inference_mode()
-    def __init__(self, patch: Patch, kernels: Tensor, seed: int, thorough: bool = False) -> None:
+    def __init__(self, patch: Patch, kernels: Tensor, seed: int) -> None:
         self.patch, self.kernels = patch, kernels
         self._inflation = inflation = max(LEAST_INFLATION, patch.typical / BRIGHTEST)
         device, (_, colours, height, width) = kernels.device, patch.counts.shape
@@ -81,9 +81,7 @@ class Probe:
         self._added = self._nudge * patch.seen * (1 - patch.clipped)
         probed = torch.cat([samples + self._added, samples - self._added]).repeat(len(kernels), 1, 1, 1)
         observation, spectra = patch.observed(probed, inflation, canvas), transfer(kernels[:, None], canvas)
-        # On sums over blocks, and behind a tone curve, the scout would cost about 0.1 dB.
-        thorough = thorough or patch.scale > 1 or patch.processed
-        solver = solver_named("default" if thorough else "scout", colours, device)
+        solver = solver_named("default", colours, device)
         uncertainty = torch.zeros_like(observation.read)
         pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), uncertainty, often=True)
         scene = (pair[::2] + pair[1::2]) / 2
@@ -117,8 +115,8 @@ class Probe:
         return QuadraticModel(self.kernels, sure, gradient - gradient.mean((1, 2), keepdim=True), hessian)
 
 
-def quadratic_model(patch: Patch, kernels: Tensor, seed: int, thorough: bool = False) -> QuadraticModel:
-    return Probe(patch, kernels, seed, thorough).quadratic_model()
+def quadratic_model(patch: Patch, kernels: Tensor, seed: int) -> QuadraticModel:
+    return Probe(patch, kernels, seed).quadratic_model()
 
 
 def loss_of(patch: Patch, kernel: Array) -> Loss:

@@ -15,6 +15,8 @@ TILE = 864
 """A tile's longest side. Larger ones waste less on their halo, but fall out of the cache and stop less promptly."""
 CELL_DRIFT, SMALLEST_CELL = 0.9, 112
 """By how many pixels the path may move from one cell to the next. Less is more exact, and much slower."""
+ALIGNMENT = 8
+"""The solver halves its canvas three times, and tiles that agree on where leave no seam."""
 FEATHER = 16
 """Tiles and cells fade into each other over twice this many pixels."""
 
@@ -45,8 +47,13 @@ def joined(box: Box, parts: Sequence[Array]) -> Array:
 
 
 def aligned(least: float) -> int:
-    """The next multiple of 8. The solver halves its canvas three times, and tiles that agree on where leave no seam."""
-    return 8 * math.ceil(least / 8)
+    return ALIGNMENT * math.ceil(least / ALIGNMENT)
+
+
+def snapped(box: Box, step: int = ALIGNMENT) -> Box:
+    """Grown up and to the left, until it starts on multiples of the step."""
+    across, down = box.left % step, box.top % step
+    return Box(box.left - across, box.top - down, box.width + across, box.height + down)
 
 
 def cells(shake: Shake, box: Box, frame: Box) -> Iterator[tuple[Box, Shake, Array | None]]:

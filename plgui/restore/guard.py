@@ -9,10 +9,12 @@ import torch
 
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.judge import CELL, binning_for, judge_input_of, predict, predict_mirrored, quick_judge_input
-from plgui.restore.solution import Solution
+from plgui.restore.finishing import Rough
+from plgui.restore.grid import snapped
+from plgui.restore.judge import CELL, LONGEST, binning_for, judge_input_of, predict, predict_mirrored, quick_judge_input
 from plgui.runtime.arrays import Array
 from plgui.shake.model import Shake
+from plgui.shake.renderer import span
 
 CERTAIN = 1.75
 """Log odds of harm."""
@@ -27,18 +29,18 @@ LEAST_VIEW = 128
 
 
 def harmed(
-    photo: Photo, shake: Shake, box: Box, device: torch.device, solution: Solution | None = None, binning: int = 1
+    photo: Photo, shake: Shake, box: Box, device: torch.device, rough: Rough | None = None, binning: int = 1
 ) -> Array | None:
-    """(height, width, 1), from 0 to 1; or None if no part of the box is. A `solution` of the box saves work."""
-    binning = binning_for(photo, shake, binning)
-    reused, step = solution if binning == 1 else None, CELL * binning
-    known = reused.window if reused else photo.frame
+    """(height, width, 1), from 0 to 1; or None if no part of the box is. The box's `rough` scene saves work."""
+    reused = rough if rough and span(shake.kernel) <= LONGEST * rough.binning else None
+    binning = reused.binning if reused else binning_for(photo, shake, binning)
+    known, step = reused.window if reused else photo.frame, CELL * binning
     view = box.grown(max(0, LEAST_VIEW * binning - min(box[2:])) // 2).overlap(known)
     # The cells lie on a lattice that is fixed to the frame, so that neighbouring boxes agree.
-    left, top = (start // step * step for start in view[:2])
-    view = Box(left, top, view.columns.stop - left, view.rows.stop - top).overlap(known)
+    view = snapped(view, step).overlap(known)
     if reused:
-        judge_input = judge_input_of(photo, reused, view.within(known), 1)
+        place = Box(*(side // binning for side in view.within(known)))
+        judge_input = judge_input_of(reused.photo, reused.solution, place, binning)
     else:
         judge_input = quick_judge_input(photo, shake, view, binning, device)
     if predict(judge_input).cells[0, 2].max() <= CERTAIN - WHIM:

@@ -80,6 +80,11 @@ class Observation:
         counts, seen, clipped = (plane.roll((shift, shift), (2, 3)) for plane in (self.counts, self.seen, self.clipped))
         return replace(self, counts=counts, seen=seen, clipped=clipped)
 
+    def in_colour(self) -> Self:
+        """A grey picture as three equal planes."""
+        counts, seen, clipped, density = (planes.expand(-1, 3, -1, -1) for planes in self.tensors[:4])
+        return replace(self, counts=counts, seen=seen, clipped=clipped, density=density)
+
     def to(self, device: torch.device) -> Self:
         return self.of_tensors((tensor.to(device) for tensor in self.tensors), self.any_processed)
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from plgui.papers.restore.fionet import FioNet
 from plgui.papers.restore.phdnet import PhdNet
 from plgui.restore.observation import Observation
-from plgui.restore.solver import SCOUT_ROUNDS, Solver
+from plgui.restore.solver import Solver
 from plgui.runtime.graphs import replayed
 from plgui.runtime.parallel import side_by_side, workers_for
 from plgui.runtime.weights import trained
@@ -19,11 +19,8 @@ UNROLLED = {"phdnet": PhdNet, "denoiser": PhdNet, "fionet": FioNet}
 
 
 def solver_named(name: str, colours: int, device: torch.device) -> nn.Module:
-    """There is no scout in colour, so the default solver stands in."""
     if name in UNROLLED:
         return trained(name, UNROLLED[name], device)
-    if name == "scout" and colours == 1:
-        return trained(name, Solver, device, colours, SCOUT_ROUNDS)
     return trained("solver-grey" if colours == 1 else "solver-colour", Solver, device, colours)
 
 

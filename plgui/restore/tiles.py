@@ -14,10 +14,11 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import painted
 from plgui.restore.fallback import in_pieces
-from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping
+from plgui.restore.finishing import Plan, deblurred
+from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping, snapped
 from plgui.restore.guard import harmed
 from plgui.restore.restraint import is_clean, restrained
-from plgui.restore.solution import Solution, halo_for, solve
+from plgui.restore.solution import Layout, Solution, halo_for, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
 from plgui.shake.model import STEADY, Shake
@@ -47,8 +48,10 @@ def restored(
     device: torch.device,
     adjustments: Adjustments = UNADJUSTED,
     halo: int | None = None,
+    plan: Plan | None = None,
 ) -> Restored:
-    scene, denoised = in_pieces(partial(_restored, photo, shake, adjustments, halo), box, device, _joined)
+    plan = plan or Plan.of(photo, shake, adjustments)
+    scene, denoised = in_pieces(partial(_restored, photo, shake, adjustments, halo, plan), box, device, _joined)
     return Restored(photo.unshaded(scene, box), denoised)
 
 
@@ -81,7 +84,7 @@ def residual(
 
 @torch.inference_mode()
 def _restored(
-    photo: Photo, shake: Shake, adjustments: Adjustments, halo: int | None, box: Box, device: torch.device
+    photo: Photo, shake: Shake, adjustments: Adjustments, halo: int | None, plan: Plan, box: Box, device: torch.device
 ) -> Restored:
     balance = torch.tensor(photo.white_balance[: photo.colours], device=device)[:, None, None]
 
@@ -114,9 +117,10 @@ def _restored(
     watch = min(1, 2 - adjustments.strength) * (shake.uncertainty > 0 and adjustments.solver == "default")
     scene = share = None
     for part, local, weights in cells(shake, box, photo.frame):
-        solution = solve(photo, local, part, device, adjustments, halo)
+        layout = Layout.around(part, photo.frame, local, halo, plan.binning)
+        rough, solution = deblurred(layout, photo, local, plan, device, adjustments)
         scene = _added(scene, picture(solution), weights, part, box)
-        if watch and (harm := harmed(photo, local, part, device, solution)) is not None:
+        if watch and (harm := harmed(photo, local, part, device, rough)) is not None:
             share = _added(share, watch * harm, weights, part, box)
     assert scene is not None
     share = painted(adjustments.protected, box, share)
@@ -161,9 +165,9 @@ def _joined(box: Box, parts: Sequence[Restored]) -> Restored:
 
 
 def _islands(share: Array) -> Iterator[tuple[Box, Array]]:
-    """Each connected part that is not 0, in a box that starts on a multiple of 8 as tiles do."""
+    """Each connected part that is not 0, in a box that is aligned as tiles are."""
     if share.any():
         _, labels, boxes, _ = cv2.connectedComponentsWithStats((share > 0).view(np.uint8))
         for label, (left, top, width, height, _) in enumerate(boxes.tolist()[1:], 1):
-            part = Box(left // 8 * 8, top // 8 * 8, width + left % 8, height + top % 8)
+            part = snapped(Box(left, top, width, height))
             yield part, share[part.rows, part.columns] * (labels[part.rows, part.columns, None] == label)

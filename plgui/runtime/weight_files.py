@@ -17,7 +17,9 @@ lazy from plgui.runtime.arrays import Array
 
 OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
 KTNS = "ktn", "ktn-4", "ktn-6"
-RECIPES = "solver-grey", "solver-colour", "scout", "proposer", "corrector", "judge", "grain", *KTNS, *OF_ANY_WIDTH
+SOLVERS = "solver-grey", "solver-colour", "finisher"
+RECIPES = *SOLVERS, "proposer", "corrector", "judge", "grain", *KTNS, *OF_ANY_WIDTH
+REPLACED = {"guard": "judge", "scout": "solver-grey"}
 WIDTHS = range(4, 129)
 
 
@@ -39,8 +41,10 @@ class WeightFile:
         except (OSError, SafetensorError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "it is not a whole safetensors file"
             raise PlguiError(f"Cannot use the weights in {path}: {cause}.") from error
-        if recipe == "guard":
-            raise PlguiError(f"Cannot use the weights in {path}: the judge has replaced the guard, so train a judge.")
+        if heir := REPLACED.get(recipe):
+            raise PlguiError(
+                f"Cannot use the weights in {path}: the {heir} has replaced the {recipe}, so train a {heir}."
+            )
         if recipe not in RECIPES or not (width is None or (recipe in OF_ANY_WIDTH and width in WIDTHS)):
             raise PlguiError(f"Cannot use the weights in {path}: plgui train did not make them.")
         return cls(path, recipe, width, changed)

@@ -1,7 +1,7 @@
 """Simulated captures for training the solvers: a scene, a shake, a sensor and its noise."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -41,13 +41,6 @@ class Capture:
         observations, *tensors = zip(*(vars(member).values() for member in members), strict=True)
         return cls(Observation.batch(observations).to(device), *(torch.cat(parts).to(device) for parts in tensors))
 
-    def at_most(self, count: float) -> Capture:
-        """Counted in larger units if its typical count is higher, as a photo is whose kernel is uncertain."""
-        old = self.observation
-        inflation = (old.typical / count).clamp(min=1)
-        new = replace(old, counts=old.counts / inflation, read=old.read / inflation, typical=old.typical / inflation)
-        return replace(self, observation=new, scene=self.scene / inflation, clip=self.clip / inflation)
-
 
 class Blur(NamedTuple):
     scene: Array
@@ -56,9 +49,6 @@ class Blur(NamedTuple):
     given: Array
     """The kernel that the solver is told."""
     uncertainty: float
-
-
-Blurring = Callable[[np.random.Generator, Array, float], Blur]
 
 
 def random_shake(rng: np.random.Generator, scene: Array, wrong_share: float) -> Blur:
@@ -76,9 +66,11 @@ def random_shake(rng: np.random.Generator, scene: Array, wrong_share: float) -> 
     )
 
 
-def with_slips(rng: np.random.Generator, points: Array, thickness: float, uncertainty: float) -> Array:
+def with_slips(
+    rng: np.random.Generator, points: Array, thickness: float, uncertainty: float, count: int = trajectory.KEY_POINTS
+) -> Array:
     """A search errs in each key point, most at the ends, and in the path's length. Now and then it errs badly."""
-    fault, points = uncertainty * np.exp(rng.normal(-0.2, 0.5)), trajectory.resampled(points, trajectory.KEY_POINTS)
+    fault, points = uncertainty * np.exp(rng.normal(-0.2, 0.5)), trajectory.resampled(points, count)
     slip = rng.normal(0, fault * (0.6 + 0.04 * trajectory.extent(points)), points.shape)
     slip[[0, -1]] *= 2
     stretch, softness = (
@@ -94,13 +86,7 @@ def blurred(scene: Array, kernel: Array) -> Array:
     return np.asarray(filtered(as_planes(scene), spectrum)[0].permute(1, 2, 0))
 
 
-def random_capture(
-    rng: np.random.Generator,
-    photographs: Sequence[Array],
-    size: int,
-    colours: int,
-    blur: Blurring = random_shake,
-) -> Capture:
+def random_capture(rng: np.random.Generator, photographs: Sequence[Array], size: int, colours: int) -> Capture:
     """One capture of a periodic scene, so that none of the patch is spent on padding unless it shows a frame's edge."""
     night = rng.random() < NIGHTS[colours]
     processed = rng.random() < PROCESSED[colours] * (1.6 if night else 0.8)
@@ -117,7 +103,7 @@ def random_capture(
     photons = mean_count / max(float(scene.clip(max=white).mean()), 0.004 if night else 0.02)
     # The rest of the photo, which sets the Wiener strengths, may be much brighter or darker than this patch.
     typical = mean_count * np.exp(rng.normal(0, 1.0 if night else 0.7))
-    scene, light, given, uncertainty = blur(rng, scene, 0.75 if processed and colours == 3 else 0.45)
+    scene, light, given, uncertainty = random_shake(rng, scene, 0.75 if processed and colours == 3 else 0.45)
 
     # On some axes the frame ends inside the patch.
     height, width = (size - int(rng.integers(12, 37)) * (rng.random() < 0.25) for _ in range(2))
@@ -150,12 +136,10 @@ def random_capture(
     return Capture(observation, spectrum, uncertainties, as_planes(scene * photons * error), clips)
 
 
-def random_batch(
-    rng: np.random.Generator, photographs: Sequence[Array], colours: int, blur: Blurring = random_shake
-) -> list[Capture]:
+def random_batch(rng: np.random.Generator, photographs: Sequence[Array], colours: int) -> list[Capture]:
     """Many small patches teach fastest; a few large ones show the U-Nets what lies far from any border."""
     size, count = (96, 8) if rng.random() < 0.75 else (160, 3)
-    return [random_capture(rng, photographs, size, colours, blur) for _ in range(count)]
+    return [random_capture(rng, photographs, size, colours) for _ in range(count)]
 
 
 def as_planes(picture: Array) -> Tensor:

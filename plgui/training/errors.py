@@ -15,8 +15,8 @@ def solver_loss(scene: Tensor, capture: Capture) -> Tensor:
     return error.pow(0.3).mean()
 
 
-def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
-    """Each patch's mean squared error inside its frame.
+def restoration_error(scene: Tensor, capture: Capture, unseen: float = 2e-4) -> Tensor:
+    """Each patch's mean squared error inside its frame, plus an error that is too small to see.
 
     The weights come from the estimate and not from the truth, which would bias the shadows towards black.
     Ripples on a plain wall add little to that mean but offend the eye, so where the model of the blur is inexact,
@@ -24,8 +24,8 @@ def restoration_error(scene: Tensor, capture: Capture) -> Tensor:
     """
     inside, errors = capture.observation.seen.amax(1, keepdim=True), weighted_errors(scene, capture, scene.detach())
     shares = avg_pool2d(inside, 12)
-    whole = errors.mean((1, 2, 3)) / inside.mean((1, 2, 3)) + 2e-4
-    local = (avg_pool2d(errors, 12) / shares.clamp(min=0.01) + 1e-4) ** 0.3
+    whole = errors.mean((1, 2, 3)) / inside.mean((1, 2, 3)) + unseen
+    local = (avg_pool2d(errors, 12) / shares.clamp(min=0.01) + unseen / 2) ** 0.3
     local = ((local * shares).sum((1, 2, 3)) / shares.sum((1, 2, 3))) ** (1 / 0.3)
     share = torch.maximum(0.85 * capture.observation.processed, 0.6 * capture.uncertainty).flatten()
     return whole ** (1 - share) * local**share

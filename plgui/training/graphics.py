@@ -46,6 +46,20 @@ def drawing(rng: np.random.Generator, scene: Array) -> Array:
     return _inked(rng, scene, cover)
 
 
+def branches(rng: np.random.Generator, scene: Array) -> Array:
+    """Thin dark lines against a sky that may be brighter than white."""
+    side = 2 * len(scene)
+    cover = np.zeros((side, side), np.uint8)
+    for _ in range(int(log_uniform(rng, 8, 150))):
+        headings = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.35, 8).cumsum()
+        steps = log_uniform(rng, 4, side / 10) * np.column_stack([np.cos(headings), np.sin(headings)])
+        twig = (rng.uniform(0, side, 2) + steps.cumsum(0)).astype(np.int32)
+        cv2.polylines(cover, [twig], False, [255], int(log_uniform(rng, 1, 9)))
+    alpha = cv2.resize(cover, scene.shape[:2], interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
+    sky = np.float32(log_uniform(rng, 0.5, 2.5)) + np.float32(0.2 * rng.random()) * scene
+    return np.asarray(sky + alpha * (scene * log_uniform(rng, 0.05, 0.5) - sky), np.float32)
+
+
 def screen(rng: np.random.Generator, scene: Array) -> Array:
     """A halftone, a weave or a grille."""
     turn, period = np.exp(1j * rng.choice([0, np.pi / 4, rng.uniform(0, np.pi)])), log_uniform(rng, 3, 16)

@@ -1,13 +1,17 @@
 """Night scenes: a photograph dimmed and unevenly lit, with lights in it that are far brighter than white."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from plgui.runtime.arrays import Array
-from plgui.training.scenes import LETTERS, log_uniform
+from plgui.training.scenes import LETTERS, log_uniform, random_crop
 
 LENS = 0.25, 1.2
 """The radius of its blur, at the least and the most."""
+BRIGHTEST = 300
+"""Of a real lamp, in whites. Beyond this, its streak is clipped from end to end anyway."""
 PATCH_AREA = 96**2
 """Lights are counted for each area of this many pixels."""
 
@@ -32,6 +36,14 @@ def at_night(rng: np.random.Generator, scene: Array) -> Array:
     shading = np.exp(cv2.resize(pools, (size, size), interpolation=cv2.INTER_CUBIC))[..., None]
     cast = np.exp(rng.normal(0, rng.choice([0, 0.5]), colours))
     return np.asarray(scene * shading * cast * log_uniform(rng, 0.01, 0.6) + np.atleast_3d(core + glow), np.float32)
+
+
+def from_panorama(rng: np.random.Generator, panoramas: Sequence[Array], size: int, colours: int) -> Array:
+    """A scene whose lamps are as bright as they really were."""
+    patch = random_crop(rng, panoramas[int(rng.integers(len(panoramas)))], size, 0.3).clip(0)
+    patch = patch * np.exp(rng.normal(0, 0.25, 3)) * log_uniform(rng, 0.01, 0.25) / (np.median(patch[::3, ::3]) + 1e-4)
+    patch = cv2.GaussianBlur((patch if colours == 3 else patch.mean(2)).clip(max=BRIGHTEST), (0, 0), rng.uniform(*LENS))
+    return np.atleast_3d(patch).astype(np.float32)
 
 
 def _draw_light(rng: np.random.Generator, lights: Array, colour: Array) -> None:

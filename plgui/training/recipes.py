@@ -24,11 +24,11 @@ from plgui.training.captures import Capture, random_batch
 from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
 from plgui.training.errors import solver_loss
+from plgui.training.finishing import FinisherRecipe
 from plgui.training.graininess import GrainRecipe
 from plgui.training.judging import JudgeRecipe
 from plgui.training.loop import Recipe
-from plgui.training.scenes import log_uniform, read_photographs
-from plgui.training.scout import ScoutRecipe
+from plgui.training.scenes import log_uniform, read_panoramas, read_photographs
 from plgui.training.unrolled import UnrolledRecipe
 
 
@@ -75,7 +75,9 @@ KTN_RECIPES = {"ktn": KtnRecipe(8, 7_000), "ktn-4": KtnRecipe(4, 3_500), "ktn-6"
 UNROLLED_STEPS = {"phdnet": 10_000, "denoiser": 4_000, "fionet": 8_000}
 
 
-def recipe_named(name: str, images: Path | None, width: int | None = None, full_size: Path | None = None) -> Recipe:
+def recipe_named(
+    name: str, images: Path | None, width: int | None = None, full_size: Path | None = None, hdr: Path | None = None
+) -> Recipe:
     """The recipe for `weights/NAME.safetensors`. `full_size` holds photographs at their cameras' own resolution."""
     if width is not None and (name not in UNROLLED or width not in WIDTHS):
         raise PlguiError(f"--width runs from {WIDTHS[0]} to {WIDTHS[-1]}, and is for {', '.join(UNROLLED)}.")
@@ -90,7 +92,9 @@ def recipe_named(name: str, images: Path | None, width: int | None = None, full_
     if name in UNROLLED:
         network = partial(UNROLLED[name], width or WIDTH)
         return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
-    others = {"scout": ScoutRecipe, "proposer": ProposerRecipe, "corrector": CorrectorRecipe}
+    if name == "finisher":
+        return FinisherRecipe(photographs, read_panoramas(hdr) if hdr else ())
+    others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe}
     others |= {"judge": JudgeRecipe, "grain": GrainRecipe}
     if name in others:
         return others[name](photographs)

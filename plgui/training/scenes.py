@@ -26,6 +26,15 @@ def read_photographs(folder: Path, skip_held_out: bool = False) -> list[Array]:
     raise PlguiError(f"--images and --full-size need sharp JPEG or PNG photographs, and {folder} holds none.")
 
 
+def read_panoramas(folder: Path) -> list[Array]:
+    """The folder's Radiance pictures, as linear RGB."""
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+    pictures = (cv2.imdecode(np.fromfile(path, np.uint8), flags) for path in sorted(folder.glob("*.hdr")))
+    if panoramas := [picture for picture in pictures if picture is not None]:
+        return panoramas
+    raise PlguiError(f"--hdr needs Radiance pictures, whose names end in .hdr, and {folder} holds none.")
+
+
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
@@ -36,7 +45,7 @@ def random_scene(
     """A (size, size, colours) scene whose white is near 1, in a sensor's colours unless it is `balanced`."""
     # Cameras are softer at 100% than these reduced photographs, so some crops are enlarged. The grey solver gets few:
     # the search relies on it to expect sharp scenes.
-    patch = _crop(rng, photographs[int(rng.integers(len(photographs)))], size, 0.22 if colours == 3 else 0.08)
+    patch = random_crop(rng, photographs[int(rng.integers(len(photographs)))], size, 0.22 if colours == 3 else 0.08)
     if rng.random() < 0.12:
         _draw_text(rng, patch)
     # Grey test sets are scored on gamma-encoded values, so the grey solver sees more of those.
@@ -57,7 +66,7 @@ def random_scene(
     return np.asarray(scene * (response * np.exp(rng.normal(0, 0.2, 3))), np.float32)
 
 
-def _crop(rng: np.random.Generator, photograph: Array, size: int, enlarged_share: float) -> Array:
+def random_crop(rng: np.random.Generator, photograph: Array, size: int, enlarged_share: float) -> Array:
     zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 2.2)], p=[0.7 - enlarged_share, 0.3, enlarged_share])
     side = min(round(size / zoom), *photograph.shape[:2])
     corners = rng.integers(0, np.subtract(photograph.shape[:2], side - 1), (2, 2))

@@ -41,7 +41,7 @@ class Corrector(nn.Module):
 def input_planes(patch: Patch, kernels: Tensor, proposals: Tensor, seed: int) -> Tensor:
     """The network's input. The proposer's `proposals` lie where the kernels do."""
     odd = pad(kernels, (0, 1, 0, 1))
-    quadratic = quadratic_model(patch, odd, seed, thorough=True)  # With the scout, it now and then goes astray.
+    quadratic = quadratic_model(patch, odd, seed)
     room = (odd + pad(proposals, (0, 1, 0, 1))) / 2 + 1e-4
     stepped = step_pixels(quadratic, odd, 1 / (FREEDOM**2 * room * room.square().sum((1, 2), keepdim=True)))
     grid, hessian = (quadratic.hessian.shape[1],) * 2, quadratic.hessian

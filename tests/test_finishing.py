@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from helpers import PATH, captured, scene
+from skimage import data
+
+from plgui.benchmarks.scores import psnr
+from plgui.photo.adjustments import UNADJUSTED, Adjustments
+from plgui.photo.model import Photo
+from plgui.photo.mosaic import BAYER, X_TRANS, repeated
+from plgui.photo.noise import Noise
+from plgui.photo.orientation import Box
+from plgui.photo.reading import photo_of_array
+from plgui.restore.finisher import Finisher, history_of
+from plgui.restore.finishing import Plan
+from plgui.restore.observation import Observation
+from plgui.restore.tiles import restore, restored
+from plgui.shake.convolution import transfer
+from plgui.shake.model import Shake
+from plgui.shake.renderer import kernel_of
+from plgui.training.exposures import random_exposure
+from plgui.training.shots import shaken
+
+CPU = torch.device("cpu")
+SHORT, LONG = Shake(kernel_of(PATH)), Shake(kernel_of(4.2 * PATH))
+
+
+def recorded(light, shake, tile, photons):
+    noisy = captured(light, shake.kernel, photons)
+    if tile is not None:
+        noisy = np.take_along_axis(noisy, repeated(tile, light.shape[:2])[..., None], axis=2)
+    return Photo(noisy, Noise(photons), tile, np.inf)
+
+
+@pytest.mark.parametrize("colours", [1, 3])
+def test_a_very_clean_photo_gains_on_the_solver_alone(device, colours):
+    sharp = data.astronaut()[:288, 100:388, :colours] / np.float32(255)
+    light = np.atleast_3d(shaken(sharp, SHORT.kernel))
+    photo = photo_of_array((light + np.random.default_rng(0).normal(0, 0.002, light.shape)).squeeze(), None)
+    alone, finished = (restored(photo, SHORT, photo.frame, device, plan=plan).scene for plan in (Plan(), None))
+    assert psnr(finished.squeeze(), sharp.squeeze()) > psnr(alone.squeeze(), sharp.squeeze()) + 1.5
+
+
+@pytest.mark.parametrize("tile", [BAYER, X_TRANS, None], ids=["bayer", "x-trans", "rgb"])
+def test_a_long_shake_loses_nothing_to_speak_of_at_half_size(device, tile):
+    sharp = cv2.resize(scene("astronaut")[:256, 100:356], (385, 387), interpolation=cv2.INTER_CUBIC).clip(0)
+    photo = recorded(sharp, LONG, tile, 300)
+    assert Plan.of(photo, LONG, UNADJUSTED).binning == 2
+    whole, halved = (restored(photo, LONG, photo.frame, device, plan=plan).scene for plan in (Plan(), None))
+    assert psnr(halved, sharp) > psnr(whole, sharp) - 0.1
+    np.testing.assert_allclose(halved.mean((0, 1)), sharp.mean((0, 1)), rtol=0.02)
+
+
+@pytest.mark.parametrize("box", [Box(168, 136, 200, 184), Box(171, 133, 101, 95)])
+def test_a_tile_at_half_size_matches_the_whole(box):
+    photo = recorded(sharp := scene("astronaut"), LONG, BAYER, 200)
+    whole = restore(photo, LONG, photo.frame, CPU)[box.rows, box.columns]
+    error = np.abs(whole - sharp[box.rows, box.columns]).mean()
+    assert np.abs(restore(photo, LONG, box, CPU) - whole).mean() < 0.25 * error
+
+
+@pytest.mark.parametrize("size", [(16, 16), (17, 91)])
+def test_a_photo_smaller_than_its_kernel_is_restored(size):
+    photo = photo_of_array(np.random.default_rng(0).poisson(20, (*size, 3)) / 50, 50)
+    assert restore(photo, replace(LONG, uncertainty=0.5), photo.frame, CPU).mean() == pytest.approx(0.4, rel=0.1)
+
+
+def test_more_light_and_a_surer_kernel_get_more_rounds():
+    def rounds(photons, shake=SHORT, adjustments=UNADJUSTED):
+        return Plan.of(photo_of_array(np.full((32, 32, 3), 0.5), photons), shake, adjustments).rounds
+
+    assert 0 == rounds(20) < rounds(2000) < rounds(100_000)
+    assert rounds(100_000, replace(SHORT, uncertainty=0.5)) < rounds(100_000)
+    assert rounds(100_000, adjustments=Adjustments(solver="fionet")) == 0
+
+
+def test_the_finisher_creates_nothing_on_another_device():
+    samples = torch.ones(1, 3, 40, 40, device=(meta := torch.device("meta")))
+    observation = Observation.of(samples, samples, samples, (64, 64), read=1, typical=1, processed=False)
+    spectrum, history = transfer(samples[:, :1, :5, :5], (64, 64)), history_of(1, 3, 1, 0).to(meta)
+    assert Finisher().to(meta)(observation, spectrum, observation.read, observation.counts, history).device == meta
+
+
+def test_simulated_exposures_state_about_the_noise_that_they_have():
+    ratios = []
+    for seed in range(60):
+        photo, shake, truth = random_exposure(np.random.default_rng(seed), [data.coffee()], (), 64)
+        if not shake.uncertainty and photo.tile is None and photo.clip == np.inf and photo.frame[2:] == (64, 64):
+            noise, spectrum = photo.noise, transfer(torch.tensor(shake.kernel), (64, 64)).numpy()[..., None]
+            light = np.fft.irfft2(np.fft.rfft2(truth, axes=(0, 1)) * spectrum, axes=(0, 1))
+            stated = (noise.shot * light.mean() * noise.photons + noise.read) / noise.photons**2
+            ratios.append((photo.samples - light).var() / stated)
+    assert np.median(ratios) == pytest.approx(1, rel=0.25)
