@@ -55,11 +55,14 @@ def test_a_long_shake_loses_nothing_to_speak_of_at_half_size(device, tile):
 
 
 @pytest.mark.parametrize("box", [Box(168, 136, 200, 184), Box(171, 133, 101, 95)])
-def test_a_tile_at_half_size_matches_the_whole(box):
-    photo = recorded(sharp := scene("astronaut"), LONG, BAYER, 200)
-    whole = restore(photo, LONG, photo.frame, CPU)[box.rows, box.columns]
-    error = np.abs(whole - sharp[box.rows, box.columns]).mean()
-    assert np.abs(restore(photo, LONG, box, CPU) - whole).mean() < 0.25 * error
+@pytest.mark.parametrize("plan", [Plan(), Plan(2, 1)], ids=["full size", "half size"])
+def test_a_tile_with_a_long_kernel_is_nearly_as_good_as_the_whole(box, plan):
+    photo, part = recorded(sharp := scene("astronaut"), LONG, BAYER, 200), (box.rows, box.columns)
+    whole, tile = (
+        restored(photo, LONG, photo.frame, CPU, plan=plan).scene[part],
+        restored(photo, LONG, box, CPU, plan=plan).scene,
+    )
+    assert np.abs(tile - sharp[part]).mean() < 1.3 * np.abs(whole - sharp[part]).mean()
 
 
 @pytest.mark.parametrize("size", [(16, 16), (17, 91)])

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import torch
-from torch.nn.functional import interpolate, pad
+from torch import Tensor
+from torch.nn.functional import interpolate, max_pool2d, pad
 
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo
@@ -18,8 +19,8 @@ from plgui.shake.model import Shake
 from plgui.shake.renderer import span
 
 LONG = 52
-"""A kernel that spans more pixels leaves so little fine detail that the solver can work at half size."""
-ROUNDS_BELOW = 6e-3, 6e-4, 2e-4, 1e-4
+"""In dim light, a kernel that spans more pixels leaves so little fine detail that the solver can work at half size."""
+ROUNDS_BELOW = 1.2e-3, 2e-4, 1e-4
 """The `unexplained` variance below which each round of the finisher pays."""
 
 
@@ -38,7 +39,9 @@ class Plan(NamedTuple):
         light, density = max(photo.mean_count / inflation, 0.05), photo.samples.shape[2] / photo.colours
         variance = unexplained(light, noise.shot, noise.read / inflation, density, shake.uncertainty, noise.processed)
         rounds = sum(variance < most for most in ROUNDS_BELOW)
-        return cls(2, 1) if span(shake.kernel) > LONG and rounds <= 1 else cls(1, rounds)
+        # Behind a tone curve, lamps that were solved at half size come out broader and more speckled.
+        halved = span(shake.kernel) > LONG and not rounds and not noise.processed
+        return cls(2, 1) if halved else cls(1, rounds)
 
 
 class Rough(NamedTuple):
@@ -80,9 +83,7 @@ def unfinished(
     unit, spectrum = inflation / photo.noise.photons, solved.transfer
     scene = solved.scene * (solved.unit / unit)
     if rough.binning > 1:
-        spectrum, rim = transfer(sent(shake.kernel, device)[None, None], layout.canvas), 2 * rough.binning
-        scene = interpolate(pad(scene, (2, 2, 2, 2), "circular"), scale_factor=float(rough.binning), mode="bicubic")
-        scene = scene[..., rim:-rim, rim:-rim]
+        spectrum, scene = transfer(sent(shake.kernel, device)[None, None], layout.canvas), _doubled(scene)
     observation = observed(photo, layout, device, inflation)
     return Solution(
         observation, scene, spectrum, solved.uncertainty, span(shake.kernel), unit, layout.window, layout.inner
@@ -97,3 +98,11 @@ def finished(solution: Solution, shot: float, plan: Plan) -> Solution:
         history = history_of(shot, colours, plan.binning, done).to(device)
         scene = finisher(observation, solution.transfer, uncertainty, scene, history)
     return replace(solution, scene=scene if colours == 3 else scene.mean(1, keepdim=True))
+
+
+def _doubled(scene: Tensor) -> Tensor:
+    """Bicubic, but never darker than the pixels that it lies between, or a lamp would get a black rim."""
+    scene = pad(scene, (2, 2, 2, 2), "circular")
+    darkest = -max_pool2d(-scene, 2, 1)
+    floor = interpolate(darkest, scale_factor=2.0)[..., 3:-3, 3:-3]
+    return torch.maximum(interpolate(scene, scale_factor=2.0, mode="bicubic")[..., 4:-4, 4:-4], floor)
