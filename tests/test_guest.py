@@ -75,6 +75,6 @@ def test_running_out_of_memory_says_so(monkeypatch, error):
         raise error
 
     assert explained(error, "a.dng") == "There is not enough memory for a.dng."
-    monkeypatch.setattr(solution, "scenes", failing)
+    monkeypatch.setattr(solution, "solver_named", lambda *_: failing)
     with pytest.raises(MemoryError, match="not enough memory"):
         plgui.deblur(NOISY, 100, KERNEL)
