@@ -83,7 +83,7 @@ class Probe:
         observation, spectra = patch.observed(probed, inflation, canvas), transfer(kernels[:, None], canvas)
         solver = solver_named("default", colours, device)
         uncertainty = torch.zeros_like(observation.read)
-        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), uncertainty, often=True)
+        pair = scenes(solver, observation, spectra.repeat_interleave(2, 0), uncertainty)
         scene = (pair[::2] + pair[1::2]) / 2
         self._scene, self._spectra = scene[..., :height, :width], (rfft2(scene), rfft2((pair[::2] - pair[1::2]) / 2))
         reblurred, self._echo = (irfft2(spectra * part, s=canvas)[..., :height, :width] for part in self._spectra)

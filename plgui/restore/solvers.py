@@ -24,17 +24,13 @@ def solver_named(name: str, colours: int, device: torch.device) -> nn.Module:
     return trained("solver-grey" if colours == 1 else "solver-colour", Solver, device, colours)
 
 
-def scenes(
-    solver: nn.Module, observation: Observation, transfer: Tensor, uncertainty: Tensor, often: bool = False
-) -> Tensor:
+def scenes(solver: nn.Module, observation: Observation, transfer: Tensor, uncertainty: Tensor) -> Tensor:
     """The solver's answer for a batch, with one kernel and uncertainty for each. A CPU gives each member a core.
 
-    What is solved `often` at one small size is worth a graph on CUDA. A tile's would hold too much memory.
+    For probes, which come often at one small size and are worth a graph on CUDA. A tile's would hold too much memory.
     """
     tensors = transfer, uncertainty, *observation.tensors
-    solving = (
-        _graphed(solver, observation.any_processed) if often else partial(_solved, solver, observation.any_processed)
-    )
+    solving = _graphed(solver, observation.any_processed)
     if not transfer.is_cpu or workers_for(len(transfer)) == 1:
         return solving(*tensors)
     members = list(zip(*(tensor.split(1) for tensor in tensors), strict=True))

@@ -43,7 +43,6 @@ class Capture:
 
 
 class Blur(NamedTuple):
-    scene: Array
     light: Array
     """What reaches the sensor."""
     given: Array
@@ -54,12 +53,11 @@ class Blur(NamedTuple):
 def random_shake(rng: np.random.Generator, scene: Array, wrong_share: float) -> Blur:
     """`wrong_share` is the share of paths that the solver is given wrong."""
     if rng.random() < 0.1:
-        return Blur(scene, scene, np.ones((1, 1), np.float32), 0.0)
+        return Blur(scene, np.ones((1, 1), np.float32), 0.0)
     points = random_path(rng, log_uniform(rng, 7, 36) if rng.random() < 0.6 else log_uniform(rng, 1, 130))
     thickness = rng.uniform(0.38, 0.8) if rng.random() < 0.85 else rng.uniform(0.8, 2)
     real, uncertainty = kernel_of(points, thickness), rng.random() * (rng.random() < wrong_share)
     return Blur(
-        scene,
         blurred(scene, real),
         with_slips(rng, points, thickness, uncertainty) if uncertainty else real,
         uncertainty,
@@ -103,7 +101,7 @@ def random_capture(rng: np.random.Generator, photographs: Sequence[Array], size:
     photons = mean_count / max(float(scene.clip(max=white).mean()), 0.004 if night else 0.02)
     # The rest of the photo, which sets the Wiener strengths, may be much brighter or darker than this patch.
     typical = mean_count * np.exp(rng.normal(0, 1.0 if night else 0.7))
-    scene, light, given, uncertainty = random_shake(rng, scene, 0.75 if processed and colours == 3 else 0.45)
+    light, given, uncertainty = random_shake(rng, scene, 0.75 if processed and colours == 3 else 0.45)
 
     # On some axes the frame ends inside the patch.
     height, width = (size - int(rng.integers(12, 37)) * (rng.random() < 0.25) for _ in range(2))

@@ -42,7 +42,8 @@ class UnrolledRecipe:
 
     def _capture(self, rng: np.random.Generator) -> Capture:
         shape = SIDE, SIDE
-        scene, light, kernel, _ = random_shake(rng, random_scene(rng, self.photographs, SIDE, 1), 0)
+        scene = random_scene(rng, self.photographs, SIDE, 1)
+        light, kernel, _ = random_shake(rng, scene, 0)
         if self.denoiser:
             scene, kernel = light, np.ones((1, 1), np.float32)
         count = log_uniform(rng, 2, 60) if rng.random() < 0.75 else log_uniform(rng, 0.5, MEAN * MOST_PHOTONS)
