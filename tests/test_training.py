@@ -9,9 +9,10 @@ from PIL import Image
 from skimage import data
 
 from plgui import PlguiError
+from plgui.restore.half_size import HalfSizeSolver
 from plgui.runtime.files import shipped
 from plgui.runtime.weight_files import RECIPES
-from plgui.training import loop
+from plgui.training import lessons, loop
 from plgui.training.captures import random_capture
 from plgui.training.recipes import recipe_named
 
@@ -44,7 +45,11 @@ def test_each_shipped_file_has_learnt_its_recipes_task(images, name):
         model.load_state_dict(weights or model.state_dict())
         return recipe.loss(model, np.random.default_rng(0), torch.device("cpu")).item()
 
-    assert 0 < loss(safetensors.torch.load_file(shipped("weights", f"{name}.safetensors"))) < 0.9 * loss(None)
+    learnt = loss(safetensors.torch.load_file(shipped("weights", f"{name}.safetensors")))
+    start = untrained = loss(None)
+    if name == "solver-half":  # Its recipe starts from a solver that has learnt most of the task.
+        untrained = loss(HalfSizeSolver().state_dict())
+    assert 0 < learnt < min(start, 0.9 * untrained)
 
 
 def test_the_weights_stay_within_their_budget():
@@ -60,6 +65,15 @@ def test_a_stopped_run_resumes_to_the_same_result(tmp_path, monkeypatch):
     list(itertools.islice(loop.train(recipe, 5, tmp_path / "parts.safetensors", cpu), 3))
     assert list(loop.train(recipe, 5, tmp_path / "parts.safetensors", cpu)) == whole[2:]
     assert whole[-1][1] < whole[0][1]
+
+
+def test_a_pool_draws_only_its_latest_lessons_and_none_twice_in_a_batch(monkeypatch):
+    monkeypatch.setattr(lessons, "STEPS_KEPT", 3)
+    numbers, rng = itertools.count(), np.random.default_rng(0)
+    pool = lessons.Pool(lambda _: [torch.tensor([next(numbers)])], fresh=2)
+    batches = [sorted(pool.batch(6, rng, torch.device("cpu"))[0].tolist()) for _ in range(5)]
+    assert batches[0] == [0, 1]
+    assert batches[-1] == [4, 5, 6, 7, 8, 9]
 
 
 def test_simulated_samples_agree_with_their_scene():

@@ -22,7 +22,7 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.finishing import Plan, deblurred
 from plgui.restore.grid import tile_grid
-from plgui.restore.solution import Layout
+from plgui.restore.solution import Layout, Problem
 from plgui.restore.tiles import at_once, restored
 from plgui.runtime.arrays import Array
 from plgui.runtime.device import choose_device, convolution_type
@@ -86,7 +86,7 @@ def _operations(photo: Photo, shake: Shake) -> int:
     with FlopCounterMode(display=False) as counter:
         for box in tile_grid(photo.frame):
             layout = Layout.around(box, photo.frame, shake, binning=plan.binning)
-            deblurred(layout, photo, shake, plan, torch.device("meta"), UNADJUSTED)
+            deblurred(Problem(photo, shake, layout, torch.device("meta")), plan)
     return counter.get_total_flops()
 
 

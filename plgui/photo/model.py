@@ -93,6 +93,13 @@ class Photo:
         return self.whole_mean or max(float(self.samples.mean(dtype=np.float64)), 0.0)
 
     @cached_property
+    def contrast(self) -> float:
+        """The variance of the light over its squared mean: under 1 for most scenes, and far more for lamps at night."""
+        counts = self.samples[::5, ::5].astype(np.float64) * self.noise.photons  # That step meets all of a mosaic.
+        noise = self.noise.shot * counts.mean() + self.noise.read
+        return max(float(counts.var() - noise), 0) / max(float(counts.mean()), 0.05) ** 2
+
+    @cached_property
     def white(self) -> float:
         """The clip level, or for a picture that never clipped, a value that holds all of it."""
         return self.clip if self.clip < math.inf else max(float(self.samples.max()), 1.0)

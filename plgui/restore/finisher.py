@@ -1,13 +1,14 @@
 """The finisher: one more round at full size, which takes the solver's scene as far as the light allows.
 
-The solver is made for dim light, and may have worked at half size. The finisher restores the finest detail, demosaics,
-and removes the ripples and the speckle that are left. In good light it is repeated on its own answer.
+The solver is made for dim light. The finisher restores the finest detail, and removes the ripples and the speckle that
+are left. In very good light it is repeated on its own answer.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate
 
+from plgui.photo.model import Photo
 from plgui.restore.observation import Observation
 from plgui.restore.refiner import SUMMARY, Refiner
 from plgui.restore.rounds import FOOTPRINT, INSET, SQUEEZE, Backdrop, inputs_of, wiener_step, wiener_steps
@@ -23,7 +24,7 @@ USUAL_NOISE = 5e-3
 """With less than this, errors are small, and the U-Net's inputs and answer are magnified."""
 GAIN = 0.3
 """Of the U-Net's answer. The scene is nearly right, so with more, training's jitter would outweigh what it finds."""
-SETTING = 5
+SETTING = 4
 
 
 class Finisher(nn.Module):
@@ -40,14 +41,14 @@ class Finisher(nn.Module):
         nn.init.zeros_(self.dial.bias)
 
     def forward(
-        self, observation: Observation, transfer: Tensor, uncertainty: Tensor, scene: Tensor, history: Tensor
+        self, observation: Observation, transfer: Tensor, uncertainty: Tensor, scene: Tensor, setting: Tensor
     ) -> Tensor:
-        """A better scene. All have three colours, and `history` is (batch, 4) from `history_of`.
+        """A better scene. All have three colours, and `setting` is from `setting_of`.
 
         With d_1 and d_2 as in the solver:  c, g = UNet(x, d_1, d_2);  x += scale · c + g · d_2
         """
         check_in()
-        shape, shot = scene.shape[-2:], history[:, :1, None, None]
+        shape, shot = scene.shape[-2:], setting[:, :1, None, None]
         gain, roughness = power(transfer), laplacian(shape, scene.device)
         typical, density = observation.typical.clamp(min=0.05), observation.density.mean(1, keepdim=True)
         noise = unexplained(typical, shot, observation.read, density, uncertainty, observation.processed)
@@ -55,7 +56,7 @@ class Finisher(nn.Module):
         footprint = small_inverse(kept + 0j, shape, FOOTPRINT).flatten(1)
         peak, light = footprint.amax(1, keepdim=True), noise.log().flatten(1) / 3 + 2
         dark = observation.read / (shot * typical + observation.read + 1e-6)
-        figures = peak.log() / 3 + 1, 2 * uncertainty, density, observation.processed, history, dark, light
+        figures = peak.log() / 3 + 1, 2 * uncertainty, density, observation.processed, setting, dark, light
         summary = self.summary(torch.cat([footprint / peak, *(figure.flatten(1) for figure in figures)], 1))
         # The less the noise, the smaller the error that is left to find, and the more a step has to be smoothed.
         turns = (
@@ -80,9 +81,9 @@ class Finisher(nn.Module):
         return scene.roll((-INSET, -INSET), (2, 3))
 
 
-def history_of(shot: float, colours: int, binning: int, done: int) -> Tensor:
-    """(1, 4): the noise's `shot`, whether the photo is grey, and what made the scene, after `done` rounds."""
-    return torch.tensor([[shot, colours == 1, (binning - 1) / (1 + done), done / (1 + done)]])
+def setting_of(photo: Photo, done: int = 0) -> Tensor:
+    """(1, 3): the noise's `shot`, whether the photo is grey, and a measure of the rounds that are `done`."""
+    return torch.tensor([[photo.noise.shot, photo.colours == 1, done / (1 + done)]])
 
 
 def unexplained[Figure: (float, Tensor)](

@@ -1,26 +1,25 @@
-"""From coarse to fine: the solver at full or half size, and then the finisher's rounds."""
+"""Which networks restore a part of a photo: as few, and at as small a size, as its shake and its light allow."""
 
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import torch
-from torch import Tensor
-from torch.nn.functional import interpolate, max_pool2d, pad
 
 from plgui.photo.adjustments import Adjustments
 from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
-from plgui.restore.finisher import Finisher, history_of, unexplained
-from plgui.restore.solution import Layout, Solution, observed, solve_on
-from plgui.runtime.device import sent
+from plgui.restore.denoiser import Denoiser
+from plgui.restore.finisher import Finisher, setting_of, unexplained
+from plgui.restore.grid import aligned
+from plgui.restore.half_size import HalfSizeSolver
+from plgui.restore.solution import Layout, Problem, Solution, solve, solved
 from plgui.runtime.weights import trained
-from plgui.shake.convolution import transfer
-from plgui.shake.model import Shake
+from plgui.shake.model import STEADY, Shake
 from plgui.shake.renderer import span
 
-LONG = 52
-"""In dim light, a kernel that spans more pixels leaves so little fine detail that the solver can work at half size."""
-ROUNDS_BELOW = 1.2e-3, 2e-4, 1e-4
+FINE_DETAIL, AT_SPAN = 0.06, 30
+"""The strength of the finest detail against the noise, below which half size loses next to nothing, for a kernel of
+that span. It rises with the span's square, since at half size the U-Nets see twice as far."""
+ROUNDS_BELOW = 6e-3, 2e-4, 1e-4
 """The `unexplained` variance below which each round of the finisher pays."""
 
 
@@ -39,70 +38,53 @@ class Plan(NamedTuple):
         light, density = max(photo.mean_count / inflation, 0.05), photo.samples.shape[2] / photo.colours
         variance = unexplained(light, noise.shot, noise.read / inflation, density, shake.uncertainty, noise.processed)
         rounds = sum(variance < most for most in ROUNDS_BELOW)
+        # By Parseval, the kernel's energy is its mean power, most of which is at frequencies that binning loses.
+        detail = float((shake.kernel**2).sum()) * (1 + photo.contrast) / variance
+        coarse = detail < FINE_DETAIL * (span(shake.kernel) / AT_SPAN) ** 2
         # Behind a tone curve, lamps that were solved at half size come out broader and more speckled.
-        halved = span(shake.kernel) > LONG and not rounds and not noise.processed
-        return cls(2, 1) if halved else cls(1, rounds)
+        return cls(2 if coarse and not rounds and photo.colours == 3 and not noise.processed else 1, rounds)
 
 
 class Rough(NamedTuple):
-    """The solver's work, before the finisher's."""
+    """The solver's own scene, before it is enlarged or finished."""
 
-    photo: Photo
-    """What was solved: the photo itself, or a binned copy of the window."""
     solution: Solution
     binning: int
     window: Box
     """The part of the photo at full size."""
 
 
-def deblurred(
-    layout: Layout, photo: Photo, shake: Shake, plan: Plan, device: torch.device, adjustments: Adjustments
-) -> tuple[Rough, Solution]:
-    rough = roughly(layout, photo, shake, plan.binning, device, adjustments)
-    if not plan.rounds:
-        return rough, rough.solution
-    return rough, finished(unfinished(rough, layout, photo, shake, device, adjustments), photo.noise.shot, plan)
+def deblurred(problem: Problem, plan: Plan, solver: str = "default") -> tuple[Rough, Solution]:
+    if plan.binning > 1:
+        binned = problem.binned(plan.binning)
+        small, scene = trained("solver-half", HalfSizeSolver, problem.device)(*binned.inputs)
+        rough, solution = Solution(binned, small), Solution(problem, scene.mul_(binned.unit / problem.unit))
+    else:
+        rough = solved(problem, solver)
+        solution = finished(problem, rough, plan.rounds) if plan.rounds else rough
+    return Rough(rough, plan.binning, problem.layout.window), solution
 
 
-def roughly(
-    layout: Layout, photo: Photo, shake: Shake, binning: int, device: torch.device, adjustments: Adjustments
-) -> Rough:
-    window = layout.window
-    if binning > 1:
-        photo, shake = photo.miniature(window, binning), shake.reduced(binning)
-        canvas, inner = [side // binning for side in layout.canvas], Box(*(side // binning for side in layout.inner))
-        layout = Layout(photo.frame, canvas, inner)
-    return Rough(photo, solve_on(layout, photo, shake, device, adjustments, binning), binning, window)
+def finished(problem: Problem, rough: Solution, rounds: int) -> Solution:
+    """The finisher is told the noise as it is, whatever the solver was."""
+    finisher, (observation, *blur) = trained("finisher", Finisher, problem.device), problem.inputs
+    scene = (rough.scene * (rough.problem.unit / problem.unit)).expand(-1, 3, -1, -1)
+    for done in range(rounds):
+        setting = setting_of(problem.photo, done).to(problem.device)
+        scene = finisher(observation.in_colour(), *blur, scene, setting)
+    return _in_its_colours(problem, scene)
 
 
-def unfinished(
-    rough: Rough, layout: Layout, photo: Photo, shake: Shake, device: torch.device, adjustments: Adjustments
-) -> Solution:
-    """The rough scene at full size, with the photo's noise as it is."""
-    inflation, solved = adjustments.noise_reduction**2, rough.solution
-    unit, spectrum = inflation / photo.noise.photons, solved.transfer
-    scene = solved.scene * (solved.unit / unit)
-    if rough.binning > 1:
-        spectrum, scene = transfer(sent(shake.kernel, device)[None, None], layout.canvas), _doubled(scene)
-    observation = observed(photo, layout, device, inflation)
-    return Solution(
-        observation, scene, spectrum, solved.uncertainty, span(shake.kernel), unit, layout.window, layout.inner
-    )
+def denoised(photo: Photo, box: Box, device: torch.device, adjustments: Adjustments, halo: int | None) -> Solution:
+    if adjustments.solver != "default":
+        return solve(photo, STEADY, box, device, adjustments, halo)
+    layout = Layout.around(box, photo.frame, STEADY, halo)
+    # Nothing wraps around, so the canvas needs no gap.
+    layout = layout._replace(canvas=(aligned(layout.window.height), aligned(layout.window.width)))
+    problem = Problem.of(photo, STEADY, layout, device, adjustments)
+    scene = trained("solver-steady", Denoiser, device)(problem.observation.in_colour(), setting_of(photo).to(device))
+    return _in_its_colours(problem, scene)
 
 
-def finished(solution: Solution, shot: float, plan: Plan) -> Solution:
-    observation, device = solution.observation.in_colour(), solution.scene.device
-    finisher, colours = trained("finisher", Finisher, device), solution.scene.shape[1]
-    scene, uncertainty = solution.scene.expand(-1, 3, -1, -1), torch.full_like(observation.read, solution.uncertainty)
-    for done in range(plan.rounds):
-        history = history_of(shot, colours, plan.binning, done).to(device)
-        scene = finisher(observation, solution.transfer, uncertainty, scene, history)
-    return replace(solution, scene=scene if colours == 3 else scene.mean(1, keepdim=True))
-
-
-def _doubled(scene: Tensor) -> Tensor:
-    """Bicubic, but never darker than the pixels that it lies between, or a lamp would get a black rim."""
-    scene = pad(scene, (2, 2, 2, 2), "circular")
-    darkest = -max_pool2d(-scene, 2, 1)
-    floor = interpolate(darkest, scale_factor=2.0)[..., 3:-3, 3:-3]
-    return torch.maximum(interpolate(scene, scale_factor=2.0, mode="bicubic")[..., 4:-4, 4:-4], floor)
+def _in_its_colours(problem: Problem, scene: torch.Tensor) -> Solution:
+    return Solution(problem, scene if problem.photo.colours == 3 else scene.mean(1, keepdim=True))

@@ -40,7 +40,7 @@ def harmed(
     view = snapped(view, step).overlap(known)
     if reused:
         place = Box(*(side // binning for side in view.within(known)))
-        judge_input = judge_input_of(reused.photo, reused.solution, place, binning)
+        judge_input = judge_input_of(reused.solution, binning, place)
     else:
         judge_input = quick_judge_input(photo, shake, view, binning, device)
     if predict(judge_input).cells[0, 2].max() <= CERTAIN - WHIM:

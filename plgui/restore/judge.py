@@ -121,21 +121,23 @@ def quick_judge_input(photo: Photo, shake: Shake, box: Box, binning: int, device
         left, top, width, height = (side // binning for side in box.within(window))
         box = Box(min(left, photo.frame.width - 1), min(top, photo.frame.height - 1), max(width, 1), max(height, 1))
     solution = solve(photo, shake, box, device, UNADJUSTED, QUICK_HALO)
-    return judge_input_of(photo, solution, solution.inner, binning)
+    return judge_input_of(solution, binning)
 
 
 def display_white(photo: Photo) -> float:
     return min(photo.clip, max(HEADROOM * photo.mean, 1.0 if photo.noise.processed else 1e-12))
 
 
-def judge_input_of(photo: Photo, solution: Solution, box: Box, binning: int) -> JudgeInput:
-    """For a box of the solution's canvas. The photo is the one that was solved, after any `binning`."""
-    observation, white = solution.observation, display_white(photo)
+def judge_input_of(solution: Solution, binning: int, box: Box | None = None) -> JudgeInput:
+    """For a box of the solution's canvas, by default the one that was asked for. Its photo has had the `binning`."""
+    problem = solution.problem
+    photo, observation, box = problem.photo, problem.observation, box or problem.layout.inner
+    white = display_white(photo)
     scene, reblurred, counts, seen, clipped = (
         plane[..., box.rows, box.columns]
         for plane in (solution.scene, solution.reblurred, observation.counts, observation.seen, observation.clipped)
     )
-    unit, misses = solution.unit / white, (counts - reblurred) * seen
+    unit, misses = problem.unit / white, (counts - reblurred) * seen
     misses = torch.maximum(misses, misses * (1 - clipped)).sum(1, keepdim=True) / seen.sum(1, keepdim=True).clamp(min=1)
     sharp, blurred = ((x * unit).clamp_(0, 1).mean(1, keepdim=True).add_(BLACK).sqrt_() for x in (scene, reblurred))
     conditioning = (
@@ -143,8 +145,8 @@ def judge_input_of(photo: Photo, solution: Solution, box: Box, binning: int) -> 
         math.log(photo.mean_count + 0.1) / 2 - 2,
         photo.noise.processed,
         photo.samples.shape[2] - 1 - (photo.tile is not None),
-        2 * solution.uncertainty,
-        math.log(solution.span / 16),
+        2 * problem.shake.uncertainty,
+        math.log(span(problem.shake.kernel) / 16),
         math.log(binning),
     )
     planes = torch.cat([sharp, blurred, (misses * (unit / 2) / blurred).clamp_(-1, 1)], 1)

@@ -44,7 +44,7 @@ class Backdrop(NamedTuple):
         surround = surround.clamp(min=0)
         noise = (surround + floor).sqrt_()
         balance = _balance(torch.add(typical / 2, surround, alpha=0.5), noise)
-        look = _tone(plain, (plain.clamp(min=0) + floor).sqrt_(), typical, floor, INPUT_GAIN)
+        look = tone_of(plain, (plain.clamp(min=0) + floor).sqrt_(), typical, floor, INPUT_GAIN)
         planes = (
             noise.log().mul_(0.7).sub_(1),
             observation.seen,
@@ -53,7 +53,7 @@ class Backdrop(NamedTuple):
             look.clamp_(max=INPUT_GAIN * INPUT_LIMIT),
         )
         weight, unclipped = observation.seen / observation.density, 1 - observation.clipped
-        return cls(weight, observation.counts * weight, unclipped, balance, typical, floor), _joined(planes)
+        return cls(weight, observation.counts * weight, unclipped, balance, typical, floor), joined(planes)
 
 
 def wiener_step(gain: Tensor, roughness: Tensor, mu: Tensor, flat: Tensor) -> Tensor:
@@ -66,10 +66,10 @@ def inputs_of(scene: Tensor, first: Tensor, second: Tensor, backdrop: Backdrop) 
     check_in()
     noise = scene.detach().clamp(min=0).add_(backdrop.floor).sqrt_()
     scale = noise / backdrop.balance
-    tone = _tone(scene, noise, backdrop.typical, backdrop.floor, SQUEEZE)
+    tone = tone_of(scene, noise, backdrop.typical, backdrop.floor, SQUEEZE)
     parts = tone, first.div_(scale), second.mul_(backdrop.balance)
     # This is half a tanh, which on some processors takes a quarter of the solver's time when asked for by name.
-    return _joined(part.sigmoid_() - 0.5 for part in parts), scale
+    return joined(part.sigmoid_() - 0.5 for part in parts), scale
 
 
 def wiener_steps(scene: Tensor, transfer: Tensor, responses: Iterable[Tensor], backdrop: Backdrop) -> list[Tensor]:
@@ -81,11 +81,11 @@ def wiener_steps(scene: Tensor, transfer: Tensor, responses: Iterable[Tensor], b
     return [filtered(source, response) for source, response in zip((residual, whitened), responses, strict=True)]
 
 
-def _joined(planes: Iterable[Tensor]) -> Tensor:
+def joined(planes: Iterable[Tensor]) -> Tensor:
     return for_convolution(torch.cat([plane.to(convolution_type(plane.device)) for plane in planes], 1))
 
 
-def _tone(picture: Tensor, noise: Tensor, typical: Tensor, floor: Tensor, gain: float) -> Tensor:
+def tone_of(picture: Tensor, noise: Tensor, typical: Tensor, floor: Tensor, gain: float) -> Tensor:
     """Anscombe's root, less that of the typical light, and linear below zero."""
     typical_noise = (typical + floor).sqrt()
     return (picture - typical).mul_(1.2 * gain * _balance(typical, typical_noise)).div_(noise + typical_noise)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -17,8 +17,9 @@ from plgui.photo.orientation import Box
 from plgui.restore.grid import ALIGNMENT, aligned, snapped
 from plgui.restore.observation import Observation
 from plgui.restore.solvers import solver_named
+from plgui.runtime.arrays import Array
 from plgui.runtime.device import sent
-from plgui.shake.convolution import fast_size, filtered, transfer
+from plgui.shake.convolution import fast_size, filtered, frequencies, transfer
 from plgui.shake.model import Shake
 from plgui.shake.renderer import span
 
@@ -32,35 +33,6 @@ LEAST_GAP = 16
 """Between a tile's opposite sides on the solver's periodic canvas. A long kernel needs more."""
 FRAME_GAP = 24
 """Beyond the frame, besides the kernel's side."""
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """On the solver's canvas, in its units."""
-
-    observation: Observation
-    scene: Tensor
-    transfer: Tensor
-    uncertainty: float
-    span: int
-    unit: float
-    """The sensor value of one count."""
-    window: Box
-    """The part of the photo that starts at the canvas's corner."""
-    inner: Box
-    """Where the box that was asked for lies on the canvas."""
-
-    @cached_property
-    def reblurred(self) -> Tensor:
-        return filtered(self.scene, self.transfer)
-
-    def cut(self, image: Tensor) -> Tensor:
-        return image[0, :, self.inner.rows, self.inner.columns]
-
-    def residual(self) -> Tensor:
-        """(colours, height, width): y - k * x at each sample that is not clipped, and 0 elsewhere."""
-        observation = self.observation
-        return self.cut((observation.counts - self.reblurred) * (observation.seen - observation.clipped))
 
 
 class Layout(NamedTuple):
@@ -87,46 +59,107 @@ class Layout(NamedTuple):
         return cls(window, canvas, box.within(window))
 
 
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A part of a photo and its shake, on a canvas. What is costly is made only when it is asked for."""
+
+    photo: Photo
+    shake: Shake
+    layout: Layout
+    device: torch.device
+    inflation: float = 1.0
+    """Counted in units of so many photons, the samples seem that many times noisier."""
+    offsets: Array | None = None
+    """(colours, 2): how far down and to the right of its pixel's middle each colour was sampled."""
+
+    @classmethod
+    def of(cls, photo: Photo, shake: Shake, layout: Layout, device: torch.device, adjustments: Adjustments) -> Self:
+        shake = replace(shake, uncertainty=shake.uncertainty * min(1, 2 - adjustments.strength))
+        return cls(photo, shake, layout, device, adjustments.noise_reduction**2)
+
+    @property
+    def unit(self) -> float:
+        """The sensor value of one count."""
+        return self.inflation / self.photo.noise.photons
+
+    @cached_property
+    def observation(self) -> Observation:
+        photo, noise = self.photo, self.photo.noise
+        counts, seen, clipped = sensor_counts(photo, self.layout.window, self.device, self.inflation)
+        read, typical = noise.read / self.inflation, photo.mean_count / self.inflation
+        return Observation.of(
+            counts, seen, clipped, self.layout.canvas, read=read, typical=typical, processed=noise.processed
+        )
+
+    @cached_property
+    def transfer(self) -> Tensor:
+        spectrum = transfer(sent(self.shake.kernel, self.device)[None, None], self.layout.canvas)
+        if self.offsets is None:
+            return spectrum
+        turns = 2j * math.pi * sent(self.offsets, self.device)[..., None, None]
+        down, across = frequencies(self.layout.canvas, self.device)
+        return spectrum * (turns[:, 0] * down).exp() * (turns[:, 1] * across).exp()
+
+    @property
+    def inputs(self) -> tuple[Observation, Tensor, Tensor]:
+        """Those of a solver."""
+        return self.observation, self.transfer, torch.full_like(self.observation.read, self.shake.uncertainty)
+
+    def binned(self, binning: int) -> Self:
+        window, canvas, inner = self.layout
+        photo = self.photo.miniature(window, binning)
+        layout = Layout(photo.frame, [side // binning for side in canvas], Box(*(side // binning for side in inner)))
+        offsets, tile = np.zeros((photo.colours, 2), np.float32), self.photo.tile_at(window)
+        if tile is not None and len(tile) == binning:  # A Bayer cell's red and blue lie in opposite corners.
+            offsets += [(np.argwhere(tile == colour).mean(0) + 0.5) / binning - 0.5 for colour in range(3)]
+        return replace(self, photo=photo, shake=self.shake.reduced(binning), layout=layout, offsets=offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    problem: Problem
+    scene: Tensor
+    """On the problem's canvas, in its units."""
+
+    @cached_property
+    def reblurred(self) -> Tensor:
+        return filtered(self.scene, self.problem.transfer)
+
+    def cut(self, image: Tensor) -> Tensor:
+        inner = self.problem.layout.inner
+        return image[0, :, inner.rows, inner.columns]
+
+    def residual(self) -> Tensor:
+        """(colours, height, width): y - k * x at each sample that is not clipped, and 0 elsewhere."""
+        observation = self.problem.observation
+        return self.cut((observation.counts - self.reblurred) * (observation.seen - observation.clipped))
+
+
 def solve(
     photo: Photo, shake: Shake, box: Box, device: torch.device, adjustments: Adjustments, halo: int | None = None
 ) -> Solution:
     """A caller that sets the halo gets the least work too."""
     layout = Layout.around(box, photo.frame, shake, halo, quick=halo is not None)
-    return solve_on(layout, photo, shake, device, adjustments)
+    return solved(Problem.of(photo, shake, layout, device, adjustments), adjustments.solver)
 
 
-def solve_on(
-    layout: Layout, photo: Photo, shake: Shake, device: torch.device, adjustments: Adjustments, binning: int = 1
-) -> Solution:
-    """`binning` is what the photo has had already."""
-    uncertainty, most = shake.uncertainty * min(1, 2 - adjustments.strength), MOST_COUNT_IF_UNCERTAIN * binning**2
-    inflation = max(1.0, min(1, uncertainty / SLIGHT_UNCERTAINTY) * photo.mean_count / most)
-    inflation *= adjustments.noise_reduction**2
-    spectrum = transfer(sent(shake.kernel, device)[None, None], layout.canvas)
-    solver = solver_named(adjustments.solver, photo.colours, device)
-    observation = observed(photo, layout, device, inflation)
-    scene = solver(observation, spectrum, torch.full_like(observation.read, uncertainty))
-    unit = inflation / photo.noise.photons
-    return Solution(observation, scene, spectrum, uncertainty, span(shake.kernel), unit, layout.window, layout.inner)
-
-
-def observed(photo: Photo, layout: Layout, device: torch.device, inflation: float) -> Observation:
-    """Counted in units of `inflation` photons, the samples seem that many times noisier."""
-    counts, seen, clipped = sensor_counts(photo, layout.window, device)
-    read, typical, processed = photo.noise.read / inflation, photo.mean_count / inflation, photo.noise.processed
-    return Observation.of(
-        counts / inflation, seen, clipped, layout.canvas, read=read, typical=typical, processed=processed
-    )
+def solved(problem: Problem, solver: str = "default") -> Solution:
+    doubt = min(1, problem.shake.uncertainty / SLIGHT_UNCERTAINTY)
+    if (excess := doubt * problem.photo.mean_count / MOST_COUNT_IF_UNCERTAIN) > 1:
+        problem = replace(problem, inflation=problem.inflation * excess)
+    return Solution(problem, solver_named(solver, problem.photo.colours, problem.device)(*problem.inputs))
 
 
 def halo_for(shake: Shake) -> int:
     return aligned(LEAST_HALO + 0.5 * span(shake.kernel))
 
 
-def sensor_counts(photo: Photo, box: Box, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+def sensor_counts(
+    photo: Photo, box: Box, device: torch.device, inflation: float = 1.0
+) -> tuple[Tensor, Tensor, Tensor]:
     """The samples in photons, the map of colours seen, and the map of clipping, each (1, colours, height, width)."""
     values = np.ascontiguousarray(photo.samples[box.rows, box.columns].transpose(2, 0, 1))
     colours = seen_map(photo.tile_at(box), (photo.colours, box.height, box.width))
     planes = values, colours, clipping(values, photo.clip, photo.noise.processed)
     samples, seen, clipped = (sent(plane, device)[None] for plane in planes)
-    return seen * (samples * photo.noise.photons), seen, seen * clipped
+    return seen * (samples * (photo.noise.photons / inflation)), seen, seen * clipped

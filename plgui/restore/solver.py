@@ -58,13 +58,21 @@ class Solver(nn.Module):
     def forward(self, observation: Observation, transfer: Tensor, uncertainty: Tensor) -> Tensor:
         """The scene x in photons, on the observation's canvas.
 
-        `transfer` is the kernel's spectrum K, (batch, 1, H, W // 2 + 1). `uncertainty`, (batch, 1, 1, 1), runs from 0
-        for an exact kernel to 1 for a rough estimate, which is deconvolved more carefully. With r = y - k * x:
+        `transfer` is the kernel's spectrum K, (batch, 1, H, W // 2 + 1), or one for each colour if they differ by a
+        shift. `uncertainty`, (batch, 1, 1, 1), runs from 0 for an exact kernel to 1 for a rough estimate, which is
+        deconvolved more carefully. With r = y - k * x:
 
             d_j = ifft(conj(K) fft(r_j) / (|K|² + mu_j))     r_1 = r, and r_2 = r over its standard deviation
             c, g = UNet(x, d_1, d_2)
             x  += scale · c + g · (plain picture - x)
         """
+        scene, _, _ = self.on_inset_canvas(observation, transfer, uncertainty)
+        return scene.roll((-INSET, -INSET), (2, 3))
+
+    def on_inset_canvas(
+        self, observation: Observation, transfer: Tensor, uncertainty: Tensor
+    ) -> tuple[Tensor, Tensor, Backdrop]:
+        """The scene, the last U-Net's features and the backdrop, all moved in by `INSET`."""
         filters, adjoint = self._filters(observation, transfer, uncertainty), transfer.conj().resolve_conj()
         scene, plain, features, backdrop = self._start(observation.shifted(INSET), filters.start)
         for refiner, responses in zip(self.refiners, filters.steps, strict=True):
@@ -75,12 +83,12 @@ class Solver(nn.Module):
                 change, features = refiner(inputs, features, filters.summary)
             scene = scene.lerp(plain, change[:, -1:]).addcmul_(scale, change[:, :-1])
             del inputs, scale, change
-        return scene.roll((-INSET, -INSET), (2, 3))
+        return scene, features, backdrop
 
     def _filters(self, observation: Observation, transfer: Tensor, uncertainty: Tensor) -> Filters:
         check_in()
         shape, processed = observation.counts.shape[-2:], observation.processed
-        gain, roughness = power(transfer), laplacian(shape, transfer.device)
+        gain, roughness = power(transfer[:, :1]), laplacian(shape, transfer.device)
         typical, density = observation.typical.clamp(min=0.05), observation.density.mean(1, keepdim=True)
         noise_to_signal = (typical + observation.read) / typical.square() / density + 5e-4
 

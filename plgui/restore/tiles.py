@@ -14,14 +14,14 @@ from plgui.photo.model import Photo
 from plgui.photo.orientation import Box
 from plgui.restore.brush import painted
 from plgui.restore.fallback import in_pieces
-from plgui.restore.finishing import Plan, deblurred
+from plgui.restore.finishing import Plan, deblurred, denoised
 from plgui.restore.grid import FEATHER, TILE, cells, halves, joined, overlapping, snapped
 from plgui.restore.guard import harmed
 from plgui.restore.restraint import is_clean, restrained
-from plgui.restore.solution import Layout, Solution, halo_for, solve
+from plgui.restore.solution import Layout, Problem, Solution, halo_for, solve
 from plgui.runtime.arrays import Array
 from plgui.runtime.parallel import MOST_WORKERS, as_finished, side_by_side, workers_for
-from plgui.shake.model import STEADY, Shake
+from plgui.shake.model import Shake
 
 GPU_FEEDERS = 3
 """Tiles under way at once on a GPU, so that it need not wait while the CPU cuts out one and develops another."""
@@ -51,8 +51,8 @@ def restored(
     plan: Plan | None = None,
 ) -> Restored:
     plan = plan or Plan.of(photo, shake, adjustments)
-    scene, denoised = in_pieces(partial(_restored, photo, shake, adjustments, halo, plan), box, device, _joined)
-    return Restored(photo.unshaded(scene, box), denoised)
+    scene, share = in_pieces(partial(_restored, photo, shake, adjustments, halo, plan), box, device, _joined)
+    return Restored(photo.unshaded(scene, box), share)
 
 
 def restored_tile(photo: Photo, shake: Shake, tile: Box, device: torch.device, adjustments: Adjustments) -> Restored:
@@ -93,32 +93,26 @@ def _restored(
         if adjustments.strength < 1:
             scene = torch.lerp(solution.cut(solution.reblurred), scene, adjustments.strength)
         if adjustments.grain:
-            grain = (solution.residual() * balance).sum(0) / solution.cut(solution.observation.seen).sum(0)
+            grain = (solution.residual() * balance).sum(0) / solution.cut(solution.problem.observation.seen).sum(0)
             scene = scene + adjustments.grain * grain / balance
-        return _interleaved(scene * solution.unit)
+        return _interleaved(scene * solution.problem.unit)
 
-    def denoised(place: Box, halo: int | None = None) -> Array:
+    def steady(place: Box, halo: int | None = None) -> Array:
         samples = photo.samples[place.rows, place.columns]
-        if photo.tile is not None or adjustments.solver != "default":
-            return picture(solve(photo, STEADY, place, device, adjustments, halo))
-        if is_clean(photo.noise, adjustments):
+        bitmap = photo.tile is None and adjustments.solver == "default"
+        if bitmap and is_clean(photo.noise, adjustments):
             return samples.copy()
-        return restrained(
-            picture(solve(photo, STEADY, place, device, adjustments, halo)),
-            samples,
-            photo.clip,
-            photo.noise,
-            adjustments,
-        )
+        scene = picture(denoised(photo, place, device, adjustments, halo))
+        return restrained(scene, samples, photo.clip, photo.noise, adjustments) if bitmap else scene
 
     if shake.kernel.size == 1:
-        return Restored(denoised(box, halo), None)
+        return Restored(steady(box, halo), None)
     # An exact kernel is wholly trusted, and the judge knows only the default solver's mistakes.
     watch = min(1, 2 - adjustments.strength) * (shake.uncertainty > 0 and adjustments.solver == "default")
     scene = share = None
     for part, local, weights in cells(shake, box, photo.frame):
         layout = Layout.around(part, photo.frame, local, halo, plan.binning)
-        rough, solution = deblurred(layout, photo, local, plan, device, adjustments)
+        rough, solution = deblurred(Problem.of(photo, local, layout, device, adjustments), plan, adjustments.solver)
         scene = _added(scene, picture(solution), weights, part, box)
         if watch and (harm := harmed(photo, local, part, device, rough)) is not None:
             share = _added(share, watch * harm, weights, part, box)
@@ -126,7 +120,7 @@ def _restored(
     share = painted(adjustments.protected, box, share)
     for part, weights in () if share is None else _islands(share):
         place, within = part._replace(left=box.left + part.left, top=box.top + part.top), (part.rows, part.columns)
-        scene[within] += weights * (denoised(place) - scene[within])
+        scene[within] += weights * (steady(place) - scene[within])
     return Restored(scene, share)
 
 
@@ -135,9 +129,9 @@ def _deviations(photo: Photo, shake: Shake, adjustments: Adjustments, box: Box, 
     whole = None
     for part, local, weights in cells(shake, box, photo.frame):
         solution = solve(photo, local, part, device, adjustments)
-        photons = solution.unit * photo.noise.photons
+        photons = solution.problem.unit * photo.noise.photons
         variance = photons * solution.cut(solution.reblurred).clamp(min=0) + photo.noise.read + 0.5
-        samples = solution.cut(solution.observation.seen).sum(0, keepdim=True)
+        samples = solution.cut(solution.problem.observation.seen).sum(0, keepdim=True)
         deviations = (photons * solution.residual() * variance.rsqrt()).sum(0, keepdim=True) * samples.rsqrt()
         whole = _added(whole, _interleaved(deviations), weights, part, box)
     assert whole is not None

@@ -17,7 +17,7 @@ lazy from plgui.runtime.arrays import Array
 
 OF_ANY_WIDTH = "phdnet", "denoiser", "fionet"
 KTNS = "ktn", "ktn-4", "ktn-6"
-SOLVERS = "solver-grey", "solver-colour", "finisher"
+SOLVERS = "solver-grey", "solver-colour", "solver-half", "solver-steady", "finisher"
 RECIPES = *SOLVERS, "proposer", "corrector", "judge", "grain", *KTNS, *OF_ANY_WIDTH
 REPLACED = {"guard": "judge", "scout": "solver-grey"}
 WIDTHS = range(4, 129)

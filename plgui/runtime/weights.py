@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 lazy import torch
@@ -37,7 +38,7 @@ def _loaded(
 ) -> nn.Module:
     # Weights that were made in inference mode could not be back-propagated through later.
     with torch.inference_mode(False):
-        with torch.device("meta"):  # Random first weights would advance the caller's generator.
+        with _without_random_weights():
             model = network(*arguments, **({"width": file.width} if file.width else {}))
         try:
             model.load_state_dict({name: part.float() for name, part in load_file(file.path).items()}, assign=True)
@@ -46,3 +47,14 @@ def _loaded(
         if not all(parameter.isfinite().all() for parameter in model.parameters()):
             raise PlguiError(f"Cannot use the weights in {file.path}: some are NaN or infinite.")
         return channels_last(model).to(device).requires_grad_(False).eval()
+
+
+def _without_random_weights() -> torch.overrides.TorchFunctionMode:
+    """Drawing them would advance the caller's generator. The meta device draws none, but is slow to set up."""
+
+    class Skipping(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            skipped = getattr(function, "__module__", None) == "torch.nn.init"
+            return kwargs["tensor"] if skipped else function(*args, **kwargs or {})
+
+    return Skipping()

@@ -11,6 +11,7 @@ from torch import Tensor
 from plgui.photo.model import clipping
 from plgui.photo.mosaic import BAYER, X_TRANS, seen_map
 from plgui.restore.observation import Observation
+from plgui.restore.solution import Problem
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
 from plgui.shake.convolution import filtered, transfer
@@ -40,6 +41,22 @@ class Capture:
     def batch(cls, members: Sequence[Capture], device: torch.device) -> Capture:
         observations, *tensors = zip(*(vars(member).values() for member in members), strict=True)
         return cls(Observation.batch(observations).to(device), *(torch.cat(parts).to(device) for parts in tensors))
+
+    @classmethod
+    def of(cls, problem: Problem, truth: Array) -> Capture:
+        """Always in three colours. The truth is in the photo's values."""
+        observation, spectrum, uncertainty = problem.inputs
+        clip = torch.full_like(uncertainty, min(problem.photo.clip, 1e3) / problem.unit)
+        scene = (as_planes(truth) / problem.unit).expand(-1, 3, -1, -1)
+        return cls(observation.in_colour(), spectrum, uncertainty, scene, clip)
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return *self.observation.tensors, self.transfer, self.uncertainty, self.scene, self.clip
+
+    @classmethod
+    def of_tensors(cls, tensors: Sequence[Tensor], any_processed: bool = True) -> Capture:
+        return cls(Observation.of_tensors(tensors[:-4], any_processed), *tensors[-4:])
 
 
 class Blur(NamedTuple):

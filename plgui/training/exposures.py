@@ -1,6 +1,7 @@
-"""Shaken photos in any light up to the brightest, each with a kernel as wrong as a search's. Scenes are periodic."""
+"""Photos in any light up to the brightest, each with a kernel as wrong as a search's. Scenes are periodic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from plgui.photo.mosaic import BAYER, X_TRANS, repeated
 from plgui.photo.noise import Noise
 from plgui.runtime.arrays import Array
 from plgui.shake import trajectory
-from plgui.shake.model import ESTIMATE_UNCERTAINTY, Shake
+from plgui.shake.model import ESTIMATE_UNCERTAINTY, STEADY, Shake
 from plgui.shake.renderer import kernel_of
 from plgui.training import graphics
 from plgui.training.captures import blurred, with_slips
@@ -18,35 +19,58 @@ from plgui.training.processing import Look
 from plgui.training.scenes import log_uniform, random_scene
 from plgui.training.situations import grain, hand_path, of_any_kind
 
-SENSORS = {"processed": 0.42, "bayer": 0.3, "x-trans": 0.05, "linear": 0.23}
-GREY, NIGHTS, PANORAMAS, GRAPHICS, BRANCHES = 0.12, 0.24, 0.2, 0.5, 0.03
-MOST_PHOTONS, LONGEST = 50_000, 200
+PANORAMAS, GRAPHICS, BRANCHES, POSTERS = 0.2, 0.5, 0.03, 0.2
+FEWEST_AT_WHITE = 40
+"""Photons. No camera is so sensitive that its noise alone clips."""
+
+
+class Range(NamedTuple):
+    share: float
+    least: float
+    most: float
+
+
+class Conditions(NamedTuple):
+    photons: Mapping[str, Range]
+    """For each kind of sensor: processed, bayer, x-trans or linear."""
+    extents: Sequence[Range] = ()
+    """Of the shakes. With none, the camera stands still."""
+    grey: float = 0.12
+    """The share of the bitmaps."""
+    nights: float = 0.24
 
 
 def random_exposure(
-    rng: np.random.Generator, photographs: Sequence[Array], panoramas: Sequence[Array], size: int
+    rng: np.random.Generator,
+    photographs: Sequence[Array],
+    panoramas: Sequence[Array],
+    size: int,
+    conditions: Conditions,
 ) -> tuple[Photo, Shake, Array]:
     """The photo, the shake that the solver is told, and the scene in the photo's values. The frame may end early."""
-    sensor = str(rng.choice(list(SENSORS), p=list(SENSORS.values())))
+    kind, count = _drawn(rng, list(conditions.photons.values()))
+    sensor = list(conditions.photons)[kind]
     processed, tile = sensor == "processed", {"bayer": BAYER, "x-trans": X_TRANS}.get(sensor)
-    colours = 1 if tile is None and rng.random() < GREY else 3
-    night = rng.random() < NIGHTS * (1.5 if processed else 0.8)
+    colours = 1 if tile is None and rng.random() < conditions.grey else 3
+    night = rng.random() < conditions.nights * (1.5 if processed else 0.8)
     scene = random_scene(rng, photographs, size, colours, balanced=tile is None and rng.random() < 0.5 + processed)
-    scene = of_any_kind(rng, scene, steady=False) if rng.random() < GRAPHICS else scene
+    scene = of_any_kind(rng, scene, steady=not conditions.extents) if rng.random() < GRAPHICS else scene
     scene, white = graphics.branches(rng, scene) if rng.random() < BRANCHES else scene, 1.0
     if night:
         real = panoramas and rng.random() < PANORAMAS
         scene = from_panorama(rng, panoramas, size, colours) if real else at_night(rng, scene)
+    elif sensor == "linear" and rng.random() < POSTERS:
+        scene = graphics.poster(rng, scene)
     elif processed or rng.random() < 0.15:
         scene = scene / max(float(np.quantile(scene[::3, ::3], rng.uniform(0.7, 1))), 0.1)
         scene *= log_uniform(rng, 0.1, 1) if processed and rng.random() < 0.65 else 1
     else:
         white = np.inf
-    light, shake = _shaken(rng, scene, processed)
+    light, shake = _shaken(rng, scene, conditions.extents, processed) if conditions.extents else (scene, STEADY)
 
     height, width = (size - int(rng.integers(12, 37)) * (rng.random() < 0.25) for _ in range(2))
     light, level = light[:height, :width].clip(0), max(float(scene.clip(max=white).mean()), 0.004 if night else 0.02)
-    count = log_uniform(rng, *((25, 12_000) if processed else (20, MOST_PHOTONS) if tile is None else (4, 4000)))
+    count = max(count, level * FEWEST_AT_WHITE) if white == 1 else count
     read = 0.0 if rng.random() < 0.35 else log_uniform(rng, 0.5, 5) ** 2
     if processed:
         look = Look.random(rng)
@@ -65,6 +89,8 @@ def random_exposure(
             light = np.take_along_axis(light, repeated(tile, light.shape[:2])[..., None], axis=2)
         samples = rng.poisson(light / gain) * gain if gain else light
         samples = (samples + dark**0.5 * rng.standard_normal(light.shape, np.float32)).clip(max=white)
+        if even and white == 1:  # Such a file holds nothing below black either.
+            samples = samples.clip(0)
     # The noise is measured from the picture, so it is never quite right, and in good light texture adds to it.
     error = float(np.exp(rng.normal(0, 0.5 if processed else 0.25 if count > 1000 else 0.07)))
     # The rest of the photo may be much brighter or darker than this patch.
@@ -73,9 +99,14 @@ def random_exposure(
     return Photo(samples.astype(np.float32), noise, tile, white, whole_mean=mean), shake, scene
 
 
-def _shaken(rng: np.random.Generator, scene: Array, processed: bool) -> tuple[Array, Shake]:
-    kind = rng.random()
-    extent = log_uniform(rng, *((8, 45) if kind < 0.56 else (2, 12) if kind < 0.68 else (30, LONGEST)))
+def _drawn(rng: np.random.Generator, ranges: Sequence[Range]) -> tuple[int, float]:
+    """Which of the ranges, and a value from it."""
+    index = int(rng.choice(len(ranges), p=[each.share for each in ranges]))
+    return index, log_uniform(rng, ranges[index].least, ranges[index].most)
+
+
+def _shaken(rng: np.random.Generator, scene: Array, extents: Sequence[Range], processed: bool) -> tuple[Array, Shake]:
+    _, extent = _drawn(rng, extents)
     points = hand_path(rng, extent := min(extent, 1.1 * len(scene)))
     thickness = rng.uniform(0.38, 0.8) if rng.random() < 0.85 else rng.uniform(0.8, 2)
     given = kernel_of(points, thickness)

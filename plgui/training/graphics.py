@@ -46,6 +46,14 @@ def drawing(rng: np.random.Generator, scene: Array) -> Array:
     return _inked(rng, scene, cover)
 
 
+def poster(rng: np.random.Generator, scene: Array) -> Array:
+    """Print or a drawing in flat, pure colours, which come near to white or reach it without being any brighter."""
+    grey = (page if rng.random() < 0.65 else drawing)(rng, scene[..., :1].clip(max=1))
+    choices = np.array([np.zeros(6), rng.random(6), rng.uniform(0.85, 1, 6), np.ones(6)], np.float32)
+    dark, light = choices[rng.integers(4, size=6), np.arange(6)].reshape(2, 3)[:, : scene.shape[2]]
+    return np.asarray(dark + (light - dark) * (grey - grey.min()) / max(float(np.ptp(grey)), 0.05), np.float32)
+
+
 def branches(rng: np.random.Generator, scene: Array) -> Array:
     """Thin dark lines against a sky that may be brighter than white."""
     side = 2 * len(scene)

@@ -129,8 +129,8 @@ def new_lesson(rng: np.random.Generator, photographs: Sequence[Array], device: t
     halo = QUICK_HALO if rng.random() > EDGES else int(rng.choice([0, 8]))
     for shake in [STEADY, *candidates_for(rng, situation, binning, longest, device)]:
         solution = solve(photo, shake.reduced(binning), box, device, UNADJUSTED, halo)
-        exhibits.append(judge_input_of(photo, solution, solution.inner, binning))
-        scene = _shown(photo, (solution.cut(solution.scene) * solution.unit).permute(1, 2, 0).cpu().numpy())
+        exhibits.append(judge_input_of(solution, binning))
+        scene = _shown(photo, (solution.cut(solution.scene) * solution.problem.unit).permute(1, 2, 0).cpu().numpy())
         errors.append(block_means(_aligned_errors(scene, truth) + lost, BLOCK)[None, ..., 0])
     planes, conditioning = (torch.cat(parts).cpu() for parts in zip(*exhibits, strict=True))
     moved = 0 if situation.path is None else np.interp(trajectory.extent(situation.path), (2, 5), (0, 1))

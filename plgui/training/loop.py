@@ -63,12 +63,16 @@ def train(
         model.zero_grad()
         torch.autograd.backward(loss)
         if nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
-            pace = min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))
             for optimizer in optimizers:
-                optimizer.param_groups[0]["lr"] = recipe.learning_rate * pace
+                optimizer.param_groups[0]["lr"] = recipe.learning_rate * pace(step, steps)
                 optimizer.step()
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             with replacing(checkpoint) as file:
                 torch.save([step, *(part.state_dict() for part in parts)], file)
             save_weights(model, output, label)
         yield step, loss.item()
+
+
+def pace(step: int, steps: int) -> float:
+    """The share of the learning rate."""
+    return min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))

@@ -1,6 +1,8 @@
 """Muon: momentum, orthogonalised. torch's own works in bfloat16, which without hardware for it outlasts the step."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -15,7 +17,7 @@ ADAM_RMS = 0.2
 
 
 class Muon(torch.optim.Optimizer):
-    """For layers whose first axis is their outputs."""
+    """For layers whose first axis is their outputs. Those of one shape are orthogonalised together."""
 
     def __init__(self, layers: Iterable[Tensor]) -> None:
         super().__init__(layers, {"lr": 0.0})
@@ -23,24 +25,27 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        alike = defaultdict[torch.Size, list[Tensor]](list)
         for layer in group["params"]:
-            gradient = layer.grad.movedim(1, -1).flatten(1)  # Convolutions are stored channels-last.
-            momentum = (
-                self.state[layer]
-                .setdefault("momentum_buffer", torch.zeros_like(gradient))
-                .lerp_(gradient, 1 - MOMENTUM)
-            )
-            update = _orthogonalised(gradient.lerp(momentum, MOMENTUM)).reshape(layer.movedim(1, -1).shape)
-            layer.mul_(1 - group["lr"] * WEIGHT_DECAY)
-            layer.sub_(update.movedim(-1, 1), alpha=group["lr"] * ADAM_RMS * max(gradient.shape) ** 0.5)
+            alike[layer.shape].append(layer)
+        for layers in alike.values():
+            # Convolutions are stored channels-last.
+            gradients = torch.stack([cast(Tensor, layer.grad).movedim(1, -1).flatten(1) for layer in layers])
+            momenta = self.state[layers[0]].setdefault("momenta", torch.zeros_like(gradients))
+            updates = _orthogonalised(gradients.lerp(momenta.lerp_(gradients, 1 - MOMENTUM), MOMENTUM))
+            rate = group["lr"] * ADAM_RMS * max(gradients.shape[1:]) ** 0.5
+            for layer, update in zip(layers, updates, strict=True):
+                layer.mul_(1 - group["lr"] * WEIGHT_DECAY)
+                layer.sub_(update.reshape(layer.movedim(1, -1).shape).movedim(-1, 1), alpha=rate)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
     linear, cubic, quintic = COEFFICIENTS
-    matrix = (matrix / matrix.norm().clamp(min=1e-7)).to(convolution_type(matrix.device))
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    matrices = matrices.to(convolution_type(matrices.device))
     for _ in range(ROUNDS):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
-    return matrix
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=cubic, alpha=quintic), matrices, beta=linear)
+    return matrices

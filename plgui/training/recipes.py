@@ -24,7 +24,7 @@ from plgui.training.captures import Capture, random_batch
 from plgui.training.corrections import CorrectorRecipe
 from plgui.training.episodes import ProposerRecipe
 from plgui.training.errors import solver_loss
-from plgui.training.finishing import FinisherRecipe
+from plgui.training.finishing import DenoiserRecipe, FinisherRecipe, HalfSizeRecipe, PooledRecipe
 from plgui.training.graininess import GrainRecipe
 from plgui.training.judging import JudgeRecipe
 from plgui.training.loop import Recipe
@@ -72,6 +72,11 @@ class KtnRecipe:
 
 
 KTN_RECIPES = {"ktn": KtnRecipe(8, 7_000), "ktn-4": KtnRecipe(4, 3_500), "ktn-6": KtnRecipe(6, 4_500)}
+EXPOSED: dict[str, type[PooledRecipe]] = {
+    "solver-half": HalfSizeRecipe,
+    "solver-steady": DenoiserRecipe,
+    "finisher": FinisherRecipe,
+}
 UNROLLED_STEPS = {"phdnet": 10_000, "denoiser": 4_000, "fionet": 8_000}
 
 
@@ -92,8 +97,8 @@ def recipe_named(
     if name in UNROLLED:
         network = partial(UNROLLED[name], width or WIDTH)
         return UnrolledRecipe(network, photographs, UNROLLED_STEPS[name], denoiser=name == "denoiser")
-    if name == "finisher":
-        return FinisherRecipe(photographs, read_panoramas(hdr) if hdr else ())
+    if name in EXPOSED:
+        return EXPOSED[name](photographs, read_panoramas(hdr) if hdr else ())
     others = {"proposer": ProposerRecipe, "corrector": CorrectorRecipe}
     others |= {"judge": JudgeRecipe, "grain": GrainRecipe}
     if name in others:
