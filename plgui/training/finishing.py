@@ -112,7 +112,7 @@ class HalfSizeRecipe(PooledRecipe):
 
 @dataclass(frozen=True)
 class DenoiserRecipe(PooledRecipe):
-    steps: int = 21_000
+    steps: int = 23_000
     learning_rate: float = 1.5e-3
     batch: int = 6
 
