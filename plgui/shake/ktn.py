@@ -33,8 +33,8 @@ class KernelTrajectoryNetwork(nn.Module):
         # With an ordinary start, a network this small only ever learns a blur of the path.
         moments = torch.tensor(trajectory.exposure_weights(count, waves))
         with torch.no_grad():
-            self.first.weight.copy_((moments[..., None] * torch.randn(waves, 1, 2) * 2).flatten(1))
-            self.first.bias.uniform_(-torch.pi, torch.pi)
+            self.first.weight.copy_((moments[..., None] * nn.init.normal_(torch.empty(waves, 1, 2)) * 2).flatten(1))
+            nn.init.uniform_(self.first.bias, -torch.pi, torch.pi)
 
     def forward(self, key_points: Tensor) -> Tensor:
         """Centred key points (batch, count, 2) to ink (batch, 64, 64), not yet clipped at 0 or scaled to sum to 1."""
